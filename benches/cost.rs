@@ -1,14 +1,14 @@
 //! What an init costs as PID 1, beside Debian's tini-static, catatonit and dumb-init.
 
-use crate::support::{self, Sandbox};
 use crate::table::{self, interleaved, median};
 use crate::timed::{Timed, cpu_time, first_child, gated, millis};
-use crate::tiny::{self, proc_field};
 use crate::{Effort, sys};
 use std::fs;
 use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
+use support::stress::tiny::{self, proc_field};
+use support::{self, Sandbox};
 
 type Settings = &'static [(&'static str, &'static str)];
 

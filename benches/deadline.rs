@@ -1,10 +1,11 @@
 //! How well the deadline holds under load, and what memory that takes.
 
-use crate::loads::{self, DEADLINE, Load};
-use crate::subject::{PLACES, Place};
-use crate::support::Sandbox;
 use crate::timed::{self, millis, now};
-use crate::{Effort, sys, table, tiny};
+use crate::{Effort, sys, table};
+use support::Sandbox;
+use support::stress::loads::{self, DEADLINE, Load};
+use support::stress::subject::{PLACES, Place};
+use support::stress::tiny;
 
 /// How far past the deadline the first child was dead and drainit had exited, and the peak memory.
 fn overrun(sandbox: &Sandbox, load: &Load, place: Place) -> [f64; 3] {

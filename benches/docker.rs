@@ -1,10 +1,11 @@
 //! The wall time of Docker's own commands, with drainit as ENTRYPOINT and with `--init`.
 
-use crate::image::Image;
-use crate::support::{eventually, output};
+use crate::Effort;
 use crate::table::{self, interleaved};
 use crate::timed::{millis, now};
-use crate::{Effort, tiny};
+use support::image::Image;
+use support::stress::tiny;
+use support::{eventually, output};
 
 fn time(work: impl FnOnce() -> String) -> f64 {
     let start = now();

@@ -1,13 +1,13 @@
 //! What one check of `--port` costs, by the number of open connections.
 
-use crate::subject::{APP, Place, Subject};
-use crate::support::private_network;
 use crate::timed::{cpu_time, millis};
-use crate::tiny::{self, proc_field};
 use crate::{Effort, table};
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use std::net::{TcpListener, TcpStream};
 use std::time::Duration;
+use support::private_network;
+use support::stress::subject::{APP, Place, Subject};
+use support::stress::tiny::{self, proc_field};
 
 /// While a port holds the stop, drainit checks it once each time that it wakes. Gives the CPU time of one
 /// such turn, the kernel's included, and how many it makes in a second.

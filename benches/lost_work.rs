@@ -1,15 +1,16 @@
 //! What each init loses in a stop: work behind a start script, requests behind a load balancer,
 //! and a signal that comes as it starts.
 
-use crate::case::{Case, GRACE, in_parallel};
-use crate::common::COMMON;
-use crate::others::OTHERS;
-use crate::rollout::{Balancer, Init, Rollout};
 use crate::timed::{self, Timed, now};
-use crate::{Effort, sys, table, tiny};
+use crate::{Effort, sys, table};
 use nix::sched::{CpuSet, sched_setaffinity};
 use nix::unistd::Pid;
 use std::time::Duration;
+use support::launchers::case::{Case, GRACE, in_parallel};
+use support::launchers::common::COMMON;
+use support::launchers::others::OTHERS;
+use support::recipes::rollout::{Balancer, Init, Rollout};
+use support::stress::tiny;
 
 const INITS: [(&str, &[&str]); 6] = [
     ("none", &[]),

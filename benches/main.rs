@@ -10,31 +10,6 @@ mod sys;
 mod table;
 mod timed;
 
-// The set-ups are the tests' own, so what is measured is what is tested.
-#[allow(dead_code)]
-#[path = "../tests/launchers/case.rs"]
-mod case;
-#[path = "../tests/launchers/common.rs"]
-mod common;
-#[path = "../tests/recipes/host.rs"]
-mod host;
-#[path = "../tests/faults/image.rs"]
-mod image;
-#[path = "../tests/recipes/load.rs"]
-mod load;
-#[path = "../tests/stress/loads.rs"]
-mod loads;
-#[path = "../tests/launchers/others.rs"]
-mod others;
-#[path = "../tests/recipes/rollout.rs"]
-mod rollout;
-#[path = "../tests/stress/subject.rs"]
-mod subject;
-#[path = "../tests/support/mod.rs"]
-mod support;
-#[path = "../tests/stress/tiny.rs"]
-mod tiny;
-
 type Benchmark = fn(Effort);
 
 /// Each runs in a thread of its own, since some move theirs to a private network.

@@ -1,11 +1,11 @@
 //! How quickly a stop begins and ends, for trees of several shapes and sizes.
 
-use crate::subject::{PLACES, Place, Subject};
-use crate::support::Sandbox;
 use crate::table::{self, interleaved};
 use crate::timed::{self, millis, now};
-use crate::tiny::{self, said};
 use crate::{Effort, sys};
+use support::Sandbox;
+use support::stress::subject::{PLACES, Place, Subject};
+use support::stress::tiny::{self, said};
 
 /// It has no drain, and says `done` as its last act.
 const APP: &str = "tiny catch say ready serve say done exit 7";

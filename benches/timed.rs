@@ -1,7 +1,6 @@
 //! A program as PID 1, timed without the making or the removal of its namespaces.
 
-use crate::support::{Sandbox, eventually, sys::kill};
-use crate::{sys, tiny};
+use crate::sys;
 use nix::poll::{PollFd, PollFlags, poll};
 use nix::time::{ClockId, clock_gettime};
 use std::fs;
@@ -9,6 +8,8 @@ use std::io::{BufRead, BufReader, Write};
 use std::os::fd::{AsFd, OwnedFd};
 use std::process::{Child, ChildStdout, Command, Stdio};
 use std::time::Duration;
+use support::stress::tiny;
+use support::{Sandbox, eventually, sys::kill};
 
 /// Nanoseconds, by the clock that `tiny` reads.
 pub fn now() -> u64 {

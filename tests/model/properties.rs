@@ -4,7 +4,6 @@
 
 use crate::exit_table;
 use crate::random;
-use crate::seeded::for_seeds;
 use crate::sim::kernel::{Parent, Task};
 use crate::sim::supervisor::{Delivery, Record, Run};
 use crate::sim::world::{LOCAL_TERMINAL, Outside};
@@ -15,6 +14,7 @@ use drainit::model::ending::Status;
 use drainit::model::note::Note;
 use drainit::model::process::{Kind, Stdin};
 use std::time::Duration;
+use support::seeded::for_seeds;
 
 type Property = (&'static str, fn(&Run) -> bool);
 

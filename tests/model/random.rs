@@ -1,11 +1,11 @@
 //! Random start scripts, settings and misfortunes.
 
-use crate::seeded::{one_in, pick};
 use crate::sim::program::{Step::*, *};
 use crate::sim::world::{self, Outside::*, *};
 use crate::sim::*;
 use fastrand::Rng;
 use std::time::Duration;
+use support::seeded::{one_in, pick};
 
 /// Often round, so that things coincide.
 fn time(rng: &mut Rng, limit: u64) -> u64 {

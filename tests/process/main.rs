@@ -1,0 +1,11 @@
+//! The real binary as PID 1 over real processes. It needs user namespaces, and no root.
+
+mod controls;
+mod endings;
+mod exec;
+mod hooks;
+mod output;
+mod processes;
+mod rehearsal;
+mod settings;
+mod signals;

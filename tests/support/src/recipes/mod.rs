@@ -1,0 +1,5 @@
+//! Servers behind a load balancer, as the recipes set them up.
+
+pub mod host;
+pub mod load;
+pub mod rollout;

@@ -1,0 +1,5 @@
+//! Trees of many processes, and loads on drainit itself.
+
+pub mod loads;
+pub mod subject;
+pub mod tiny;

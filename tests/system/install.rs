@@ -1,0 +1,146 @@
+//! Each way to get drainit gives one that does its main job. scripts/test fills dist/ first.
+
+use std::fs;
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use support::{Run, Sandbox, output, private_network, project};
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+fn dist(name: &str) -> PathBuf {
+    project().join("dist").join(name)
+}
+
+/// Runs a script in the sandbox's folder, outside the checkout, which is `$PROJECT`.
+#[track_caller]
+fn shell(sandbox: &Sandbox, script: &str) -> String {
+    let mut bash = Command::new("bash");
+    bash.args(["-euo", "pipefail", "-c", script]).current_dir(sandbox.dir()).env("PROJECT", project());
+    output(bash.env_remove("CARGO_TARGET_DIR"))
+}
+
+/// As PID 1 it stops an app behind a shell, and it knows its commit.
+#[track_caller]
+fn assert_does_the_main_job(sandbox: &Sandbox, drainit: &[&str]) {
+    let run = sandbox.start(&[drainit, &["--", "sh", "-c", "app; echo next"]].concat());
+    run.wait_for("app ready");
+    let outcome = run.stop();
+    assert_eq!((outcome.code, outcome.stdout.as_str()), (7, "app ready\napp got TERM\napp done\n"));
+
+    let commit = shell(sandbox, "git -C \"$PROJECT\" rev-parse HEAD");
+    let version = sandbox.run(&[drainit, &["--version"]].concat()).stdout;
+    assert_eq!(version, format!("drainit {VERSION} - git.{commit:.7}\n"));
+}
+
+/// A sandbox with that architecture's .deb installed below `root`.
+fn with_deb(architecture: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    let deb = dist(&format!("drainit_{VERSION}_{architecture}.deb"));
+    sandbox.write("root/var/lib/dpkg/status", "");
+    // A slim system's settings leave out man pages.
+    let options = ["--root=root", "--log=dpkg.log", "--path-include=*", "--force-architecture", "--install"];
+    output(Command::new("dpkg").args(options).arg(deb).current_dir(sandbox.dir()));
+    sandbox
+}
+
+#[test]
+fn the_amd64_deb() {
+    let sandbox = with_deb("amd64");
+    assert_does_the_main_job(&sandbox, &["root/usr/bin/drainit"]);
+    assert!(sandbox.read("root/usr/share/doc/drainit/copyright").starts_with("MIT License"));
+}
+
+#[test]
+fn the_arm64_binary_from_its_deb_under_qemu() {
+    let sandbox = with_deb("arm64");
+    shell(&sandbox, "cmp root/usr/bin/drainit \"$PROJECT/dist/drainit-aarch64\"");
+    assert_does_the_main_job(&sandbox, &["qemu-aarch64-static", "root/usr/bin/drainit"]);
+}
+
+#[test]
+fn the_packaged_crate() {
+    let sandbox = Sandbox::new();
+    shell(
+        &sandbox,
+        r#"cargo package --locked --allow-dirty --no-verify --manifest-path "$PROJECT/Cargo.toml" --target-dir .
+        tar -xf package/drainit-*.crate
+        cargo install --locked --path drainit-* --root root"#,
+    );
+    assert_does_the_main_job(&sandbox, &["root/bin/drainit"]);
+}
+
+#[test]
+fn cargo_install_from_git() {
+    let sandbox = Sandbox::new();
+    shell(&sandbox, r#"cargo install --locked --git "file://$PROJECT" --root root"#);
+    assert_does_the_main_job(&sandbox, &["root/bin/drainit"]);
+}
+
+#[test]
+fn a_second_build_in_another_folder_gives_the_same_bytes() {
+    let sandbox = Sandbox::new();
+    let checked = shell(
+        &sandbox,
+        r#"git clone --quiet "$PROJECT" again
+        git -C "$PROJECT" diff --binary HEAD | git -C again apply --allow-empty
+        umask 077
+        again/scripts/dist >&2
+        cd again/dist && sha256sum --check "$PROJECT/dist/SHA256SUMS""#,
+    );
+    assert_eq!(checked.lines().count() + 1, fs::read_dir(sandbox.path("again/dist")).unwrap().count());
+}
+
+#[test]
+fn the_man_page_renders_with_every_option() {
+    let sandbox = with_deb("amd64");
+    let page =
+        shell(&sandbox, "MANWIDTH=200 LC_ALL=C man --warnings -M root/usr/share/man drainit 2>warnings");
+    assert_eq!(sandbox.read("warnings"), "");
+    let help = sandbox.run(&["drainit", "--help"]).stdout;
+    let options: Vec<_> = help.split([' ', '\n', '.']).filter(|word| word.starts_with("--")).collect();
+    assert!(options.contains(&"--deadline"), "{help}");
+    options.iter().for_each(|option| assert!(page.contains(option), "{option} is not in {page}"));
+}
+
+/// In that shell, on a pty, Tab turns `--vers` into an option that drainit accepts.
+fn assert_completes(shell: &str, load: &str) {
+    let sandbox = with_deb("amd64");
+    let mut terminal = sandbox.pid1(&["script", "-qec", shell, "/dev/null"]);
+    let mut run = Run::start(terminal.env("TERM", "vt100").stdin(Stdio::piped()));
+    let mut keyboard = run.stdin();
+    write!(keyboard, "{load}; printf 'load%s\\n' ed\r").unwrap();
+    run.wait_for("loaded");
+    write!(keyboard, "drainit --vers\t\r").unwrap();
+    run.wait_for(&format!("drainit {VERSION} - git."));
+}
+
+#[test]
+fn bash_completes_an_option() {
+    assert_completes("bash --norc", "source root/usr/share/bash-completion/completions/drainit");
+}
+
+#[test]
+fn zsh_completes_an_option() {
+    assert_completes(
+        "zsh -f",
+        "fpath+=$PWD/root/usr/share/zsh/vendor-completions; autoload compinit; compinit -u",
+    );
+}
+
+#[test]
+fn fish_completes_an_option() {
+    let load = "source root/usr/share/fish/vendor_completions.d/drainit.fish";
+    let offers = with_deb("amd64").run(&["fish", "-Nc", &format!("{load}; complete -C 'drainit --vers'")]);
+    assert!(offers.stdout.starts_with("--version\t"), "{offers:#?}");
+}
+
+#[test]
+fn the_demo_stops_the_example_service_with_no_task_lost() {
+    private_network();
+    let mut demo = Command::new("unshare");
+    demo.args(["--pid", "--fork", "--mount-proc", "--kill-child"]).arg(project().join("scripts/demo"));
+    let outcome = Run::start(demo.stdout(Stdio::piped()).stderr(Stdio::piped())).finish();
+    assert!(outcome.stdout.ends_with("4 of 4 tasks finished\nshutdown: closed\n"), "{outcome:#?}");
+    assert!(outcome.code == 0 && outcome.stderr.contains("143"), "{outcome:#?}");
+}

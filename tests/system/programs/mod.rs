@@ -1,0 +1,8 @@
+//! Real programs under drainit, each with work in flight, started directly and in shell form.
+
+mod dump;
+mod postgres;
+mod rehearsal;
+mod servers;
+mod setup;
+mod upload;

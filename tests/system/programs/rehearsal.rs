@@ -1,0 +1,70 @@
+//! `--rehearse` passes the apps that handle a stop, and fails those that don't.
+
+use super::setup::{self, Form, JAVA};
+use support::Sandbox;
+
+const REHEARSE: &str = "drainit --rehearse --port 8080 --idle 100ms";
+const NO_HANDLER: &str = "require(`node:http`).createServer().listen(8080, `127.0.0.1`)";
+
+/// Returns what the app printed, in each form.
+#[track_caller]
+fn rehearse(sandbox: &Sandbox, init: &str, command: &str, code: i32, verdict: &[&str]) -> [String; 2] {
+    Form::BOTH.map(|form| {
+        let outcome = form.start(sandbox, init, command).finish();
+        let last = outcome.stderr.rsplit("\n\n").next().unwrap();
+        assert!(verdict.iter().all(|words| last.contains(words)), "{outcome:#?}");
+        assert_eq!(outcome.code, code, "{outcome:#?}");
+        outcome.stdout
+    })
+}
+
+#[track_caller]
+fn drains_and_passes(sandbox: &Sandbox, command: &str, would_exit: i32) {
+    let printed = rehearse(sandbox, REHEARSE, command, 0, &["PASS", &format!("exit {would_exit}")]);
+    assert!(printed.iter().all(|stdout| stdout.contains("drained\n")), "{printed:?}");
+}
+
+#[track_caller]
+fn fails_unhandled(sandbox: &Sandbox, command: &str, program: &str) {
+    rehearse(sandbox, REHEARSE, command, 1, &[&format!("FAIL {program} (pid "), "without handling"]);
+}
+
+#[test]
+fn a_jvm_with_and_without_a_hook() {
+    let sandbox = setup::jvm();
+    drains_and_passes(&sandbox, &format!("{JAVA} drain"), 143);
+    // The JVM catches TERM and exits 143 whether it has a hook or not. Only -Xrs stops that.
+    rehearse(&sandbox, REHEARSE, &format!("{JAVA} none"), 0, &["PASS", "with or without a shutdown hook"]);
+    fails_unhandled(&sandbox, &format!("{} drain", JAVA.replace("java", "java -Xrs")), "java");
+}
+
+#[test]
+fn a_jvm_that_hangs_or_never_starts() {
+    let sandbox = setup::jvm();
+    let brief = format!("{REHEARSE} --deadline 2s");
+    rehearse(&sandbox, &brief, &format!("{JAVA} hang"), 1, &["FAIL", "deadline", "--dump-signal QUIT"]);
+    rehearse(&sandbox, REHEARSE, &format!("{JAVA}Missing"), 1, &["FAIL", "exited with 1 before the stop"]);
+}
+
+#[test]
+fn node() {
+    let sandbox = setup::node();
+    drains_and_passes(&sandbox, "node server.js", 0);
+    sandbox.write("server.js", NO_HANDLER);
+    fails_unhandled(&sandbox, "node server.js", "node");
+}
+
+#[test]
+fn npm_start() {
+    let sandbox = setup::node();
+    drains_and_passes(&sandbox, "npm start", 143);
+    sandbox.write("server.js", NO_HANDLER);
+    fails_unhandled(&sandbox, "npm start", "node");
+}
+
+#[test]
+fn python() {
+    let sandbox = setup::python();
+    drains_and_passes(&sandbox, "/usr/bin/python3 drain.py", 0);
+    fails_unhandled(&sandbox, "/usr/bin/python3 -m http.server --bind 127.0.0.1 8080", "python3");
+}

@@ -1,0 +1,10 @@
+//! The recipes in docs/recipes.md, with Debian's servers. The tests run the files under docs/recipes.
+
+mod haproxy;
+mod nginx;
+mod rabbitmq;
+mod redis;
+mod streams;
+mod tls;
+mod tomcat;
+mod zookeeper;
