@@ -4,6 +4,7 @@ mod controls;
 mod endings;
 mod exec;
 mod hooks;
+mod launchers;
 mod output;
 mod processes;
 mod rehearsal;

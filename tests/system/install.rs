@@ -4,7 +4,7 @@ use std::fs;
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
-use support::{Run, Sandbox, output, private_network, project};
+use support::{Run, Sandbox, output, private_network, private_pids, project};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -15,8 +15,11 @@ fn dist(name: &str) -> PathBuf {
 /// Runs a script in the sandbox's folder, outside the checkout, which is `$PROJECT`.
 #[track_caller]
 fn shell(sandbox: &Sandbox, script: &str) -> String {
-    let mut bash = Command::new("bash");
-    bash.args(["-euo", "pipefail", "-c", script]).current_dir(sandbox.dir()).env("PROJECT", project());
+    // Some of these compile drainit, and must leave the CPUs to the tests beside them.
+    let mut bash = Command::new("nice");
+    bash.args(["-n19", "bash", "-euo", "pipefail", "-c", script])
+        .current_dir(sandbox.dir())
+        .env("PROJECT", project());
     output(bash.env_remove("CARGO_TARGET_DIR"))
 }
 
@@ -138,8 +141,8 @@ fn fish_completes_an_option() {
 #[test]
 fn the_demo_stops_the_example_service_with_no_task_lost() {
     private_network();
-    let mut demo = Command::new("unshare");
-    demo.args(["--pid", "--fork", "--mount-proc", "--kill-child"]).arg(project().join("scripts/demo"));
+    let mut demo = private_pids();
+    demo.arg(project().join("scripts/demo"));
     let outcome = Run::start(demo.stdout(Stdio::piped()).stderr(Stdio::piped())).finish();
     assert!(outcome.stdout.ends_with("4 of 4 tasks finished\nshutdown: closed\n"), "{outcome:#?}");
     assert!(outcome.code == 0 && outcome.stderr.contains("143"), "{outcome:#?}");

@@ -1,5 +1,7 @@
-//! A running namespace: what it has said so far, and how it ended.
+//! A running namespace: its processes, its signals, and what it has said so far.
 
+use crate::Outcome;
+use crate::wait::{PATIENCE, eventually, within};
 use nix::sys::stat::Mode;
 use std::fs::{self, File, Permissions};
 use std::io::{Read, Write};
@@ -9,47 +11,6 @@ use std::process::{Child, ChildStdin, Command};
 use std::sync::{Arc, Condvar, Mutex};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
-
-/// How long a test waits for anything before it fails.
-const PATIENCE: Duration = Duration::from_secs(60);
-
-#[derive(Clone, Debug, Default)]
-pub struct Outcome {
-    pub code: i32,
-    pub stdout: String,
-    pub stderr: String,
-    /// What was written to `$EVENTS`, which no pipeline or redirection can lose.
-    pub events: String,
-    /// From the first signal, or else from the start, to the end.
-    pub took: Duration,
-}
-
-impl Outcome {
-    /// stderr under `--log-format json`: every line must be an object.
-    #[track_caller]
-    pub fn json(&self) -> Vec<serde_json::Value> {
-        let parse =
-            |line| serde_json::from_str::<serde_json::Value>(line).ok().filter(|value| value.is_object());
-        self.stderr
-            .lines()
-            .map(|line| parse(line).unwrap_or_else(|| panic!("not an object: {line}")))
-            .collect()
-    }
-
-    #[track_caller]
-    pub fn assert_ends(&self, code: i32, stderr_has: &[&str]) {
-        let said_it = stderr_has.iter().all(|text| self.stderr.contains(text));
-        assert!(self.code == code && said_it, "wanted exit {code} and {stderr_has:?}: {self:#?}");
-    }
-
-    /// `app` got TERM once and drained, and drainit exited as it did, without a word.
-    #[track_caller]
-    pub fn assert_clean_stop(&self) {
-        let drained =
-            self.events.ends_with("app got TERM\napp done\n") && self.events.matches("got TERM").count() == 1;
-        assert!(self.code == 7 && drained && !self.stderr.contains("drainit:"), "{self:#?}");
-    }
-}
 
 type Heard = Arc<(Mutex<Outcome>, Condvar)>;
 
@@ -214,21 +175,4 @@ impl Drop for Run {
         let _ = self.unshare.wait();
         let _ = self.events.0.write_all(&[0]);
     }
-}
-
-fn within<T>(limit: Duration, mut check: impl FnMut() -> Option<T>) -> Option<T> {
-    let start = Instant::now();
-    while start.elapsed() < limit {
-        if let Some(found) = check() {
-            return Some(found);
-        }
-        thread::sleep((start.elapsed() / 20).clamp(Duration::from_micros(200), Duration::from_millis(20)));
-    }
-    None
-}
-
-/// Waits for a state that announces itself by no event.
-#[track_caller]
-pub fn eventually<T>(what: &str, check: impl FnMut() -> Option<T>) -> T {
-    within(PATIENCE, check).unwrap_or_else(|| panic!("gave up waiting for {what}"))
 }

@@ -1,6 +1,8 @@
 //! Real processes in great numbers: stops at random moments, and stops under load.
 //! `STOPS=10000` makes that many random stops, and `SEED=N` draws others.
+//! They fill the CPUs or the pid space, so scripts/test runs them after all other tests.
 
+mod busy_launchers;
 mod random_moments;
 mod under_load;
 

@@ -1,7 +1,7 @@
 //! A stop may come at any moment: before drainit runs, as a shell forks, as it sets a trap.
 //!
 //! The kernel drops a signal to PID 1 that is neither handled nor blocked, and no init can do anything
-//! before its first instruction. So these inherit TERM blocked. tests/faults shows that blocking is
+//! before its first instruction. So these inherit TERM blocked. ../faults shows that blocking is
 //! drainit's first act, and `scripts/bench early` measures what is lost before it.
 
 use super::turn;

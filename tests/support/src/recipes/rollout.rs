@@ -1,5 +1,4 @@
 //! Two Java servers with no shutdown code behind a load balancer, restarted in turn under load.
-//! Needs `support`, `host` and `load` at the crate's root.
 
 use crate::recipes::host::{Host, wait_for_port};
 use crate::recipes::load::{self, Kind, Load, Request};

@@ -1,18 +1,15 @@
-//! Scripts that end by themselves, or get another signal than TERM.
+//! The start scripts that need no root and no unusual program. The system suite runs the rest.
 
 use libc::{SIGHUP, SIGINT};
 use support::Sandbox;
+use support::clean_stops::{all_scripts, assert_all_stop_cleanly, runs_anywhere};
 
-pub const ENDINGS: &[fn()] = &[
-    what_command_leaves_behind_drains_and_the_code_is_commands,
-    a_leftover_that_ignores_term_is_killed_and_named_and_the_code_is_commands,
-    the_last_words_of_a_script_that_fails_get_through_its_logger,
-    follow_runs_on_while_the_daemon_lives,
-    an_app_that_inherits_int_ignored_gets_term,
-    a_reload_reaches_the_app_and_the_shell_lives,
-    the_app_gets_the_chosen_stop_signal_and_nothing_else,
-];
+#[test]
+fn start_scripts_stop_cleanly() {
+    assert_all_stop_cleanly(&all_scripts().into_iter().filter(runs_anywhere).collect::<Vec<_>>());
+}
 
+#[test]
 fn what_command_leaves_behind_drains_and_the_code_is_commands() {
     let outcome = Sandbox::new().run(&[
         "drainit",
@@ -24,18 +21,21 @@ fn what_command_leaves_behind_drains_and_the_code_is_commands() {
     assert_eq!(outcome.stderr, "");
 }
 
+#[test]
 fn a_leftover_that_ignores_term_is_killed_and_named_and_the_code_is_commands() {
     let outcome =
         Sandbox::new().run(&["drainit", "--deadline", "2", "sh", "-c", "trap '' TERM; sleep 60 & exit 0"]);
     outcome.assert_ends(0, &["killed sleep (pid 3, sleeping): it ignored SIGTERM"]);
 }
 
+#[test]
 fn the_last_words_of_a_script_that_fails_get_through_its_logger() {
     let outcome =
         Sandbox::new().run(&["drainit", "bash", "-c", "exec > >(sleep .2; cat); echo FATAL; exit 1"]);
     assert_eq!((outcome.code, outcome.stdout.as_str()), (1, "FATAL\n"));
 }
 
+#[test]
 fn follow_runs_on_while_the_daemon_lives() {
     let sandbox = Sandbox::new();
     let run = sandbox.serve("drainit -v --follow sh -c 'setsid app & sleep .2'");
@@ -46,6 +46,7 @@ fn follow_runs_on_while_the_daemon_lives() {
     assert_eq!((outcome.code, outcome.events.as_str()), (7, "app ready\napp got TERM\napp done\n"));
 }
 
+#[test]
 fn an_app_that_inherits_int_ignored_gets_term() {
     let sandbox = Sandbox::new();
     let mut run = sandbox.serve("drainit dash -c 'app 0 & wait'");
@@ -53,6 +54,7 @@ fn an_app_that_inherits_int_ignored_gets_term() {
     run.finish().assert_clean_stop();
 }
 
+#[test]
 fn a_reload_reaches_the_app_and_the_shell_lives() {
     let sandbox = Sandbox::new();
     let mut run = sandbox.serve("drainit dash -c 'app 0; true'");
@@ -62,6 +64,7 @@ fn a_reload_reaches_the_app_and_the_shell_lives() {
     run.stop().assert_clean_stop();
 }
 
+#[test]
 fn the_app_gets_the_chosen_stop_signal_and_nothing_else() {
     let outcome = Sandbox::new().serve("drainit --stop-signal QUIT dash -c 'app 0; true'").stop();
     assert_eq!((outcome.code, outcome.events.as_str()), (7, "app ready\napp got QUIT\napp done\n"));
