@@ -13,8 +13,10 @@ pub struct Config {
     /// Whom the inherited sockets were meant for.
     pub listen_pid: Option<u64>,
     pub deadline: Deadline,
-    /// The platform's default, which bounds what `never` leaves unbounded.
+    /// The deadline's length. Under `never` it is the default, which still bounds what COMMAND leaves.
     pub usual_deadline: Duration,
+    /// A platform has been recognised, and will kill the container in the end.
+    pub on_platform: bool,
     pub stop_on: Signals,
     pub stop_signal: Option<Signal>,
     pub scope: Scope,
@@ -26,7 +28,7 @@ pub struct Config {
     pub ready: Option<SocketAddr>,
     pub pre_stop: Option<Hook>,
     pub delay: Duration,
-    pub port: Option<Port>,
+    pub ports: Ports,
     pub signal_by: Option<Duration>,
     pub dump_signal: Option<Signal>,
     pub post_stop: Option<Hook>,
@@ -46,24 +48,23 @@ impl Config {
     pub fn rewrite(&self, signal: Signal) -> Option<Signal> {
         self.rewrites.iter().rfind(|(from, _)| *from == signal).map_or(Some(signal), |(_, to)| *to)
     }
+
+    /// The latest that an app which needs time is signalled, under a deadline of this length.
+    pub fn signal_by_within(&self, deadline: Duration) -> Duration {
+        // After a long delay, the ports and the app share what is left.
+        let after_delay =
+            if self.ports.numbers.is_empty() { self.delay } else { (self.delay + deadline) / 2 };
+        self.signal_by.unwrap_or((deadline / 3 * 2).max(after_delay))
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Deadline {
-    After(Duration),
+    Set,
+    /// A process can't read its grace period, so the default is a guess.
+    Guessed,
     #[default]
     Never,
-    /// None while COMMAND lives, and the usual one from its exit: a peer's default.
-    AfterCommand,
-}
-
-impl Deadline {
-    pub fn length(self) -> Option<Duration> {
-        match self {
-            Deadline::After(length) => Some(length),
-            _ => None,
-        }
-    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -74,9 +75,10 @@ pub enum Scope {
     Group,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub struct Port {
-    pub number: u16,
+#[derive(Clone, Debug, Default)]
+pub struct Ports {
+    /// Empty without `--port`.
+    pub numbers: Vec<u16>,
     pub idle: Duration,
     /// `--wait-for closed`: any open connection is busy.
     pub until_closed: bool,

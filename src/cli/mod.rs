@@ -1,5 +1,6 @@
 //! Arguments and variables → one validated `Config`.
 
+mod deadline;
 mod environment;
 mod given;
 mod hook;

@@ -19,7 +19,7 @@ macro_rules! with_options {
     ($reader:ident) => {
         $reader! {
             "The stop" {
-                Deadline "deadline" ' ' Value "DUR|never" "From stop request to SIGKILL (9s; 29s on Kubernetes, ECS, Heroku)"
+                Deadline "deadline" ' ' Value "DUR|never" "From stop request to SIGKILL (unset: a container only reports at 9s)"
                 StopOn "stop-on" ' ' List "SIG,..." "Signals that request a stop (TERM,INT)"
                 StopSignal "stop-signal" ' ' Value "SIG" "What apps get in a stop (the signal received)"
                 Scope "scope" ' ' Value "auto|child|group" "Who gets signals (auto: the apps, even behind shells)"
@@ -31,10 +31,10 @@ macro_rules! with_options {
                 Ready "ready" ' ' Value "[ADDR:]PORT" "Serve readiness over HTTP: 200 while serving, else 503"
                 PreStop "pre-stop" ' ' Value "CMD" "Run first, while the app still serves"
                 Delay "delay" ' ' Value "DUR" "Then keep serving this long (0)"
-                Port "port" ' ' Value "PORT" "The app's TCP port: ready once it listens, signalled once idle"
+                Port "port" ' ' List "PORT" "A TCP port of the app: ready once it listens, signalled once drained"
                 Idle "idle" ' ' Value "DUR" "How long that port must be quiet (1s)"
-                WaitFor "wait-for" ' ' Value "idle|closed" "closed: any open connection is busy (idle)"
-                SignalBy "signal-by" ' ' Value "DUR" "Signal the app by then, come what may (2/3 of the deadline)"
+                WaitFor "wait-for" ' ' Value "closed|idle" "idle: don't wait for quiet connections to close (closed)"
+                SignalBy "signal-by" ' ' Value "DUR" "Signal the app by then, come what may (2/3 of the deadline or later)"
                 DumpSignal "dump-signal" ' ' Value "SIG" "Send shortly before the kill; QUIT dumps a JVM's threads"
                 PostStop "post-stop" ' ' Value "CMD" "Run last, after any ending, with DRAINIT_EXIT_CODE set"
                 PostStopTime "post-stop-time" ' ' Value "DUR" "How far past the deadline that hook may run (1s)"

@@ -1,18 +1,17 @@
 //! Gives each setting its value or its default, and refuses those that can't work together.
 
 use super::given::{Given, Opt, Source};
-use super::{Task, hook, peers, values};
-use crate::config::{Config, Deadline, Peer, Port, Scope};
+use super::{Task, deadline, hook, peers, values};
+use crate::config::{Config, Peer, Ports, Scope};
 use crate::model::signal::{Signal, Signals};
-use crate::report::Span;
-use crate::report::ending::TERMINATION_LOG;
 use crate::report::log::{Level, Style};
 use crate::sys::files::number;
 use anyhow::{Result, bail, ensure};
-use nix::unistd::{AccessFlags, access};
 use std::time::Duration;
 
 const SECOND: Duration = Duration::from_secs(1);
+/// Each costs a walk of the kernel's sockets at every check.
+const MOST_PORTS: usize = 16;
 
 /// As much of the style as could be read, and what was wrong with the rest.
 pub fn style(given: &Given) -> (Style, Option<anyhow::Error>) {
@@ -72,8 +71,7 @@ pub fn task(given: &mut Given) -> Result<Task> {
     };
     read_signals(given, &mut config)?;
     read_stages(given, &mut config)?;
-    read_deadline(given, &mut config)?;
-    check_timing(given, &config)?;
+    deadline::read(given, &mut config)?;
     let slips = [Opt::PreStop, Opt::PostStop].map(|opt| given.last(opt).and_then(hook::slip));
     given.warnings.extend(slips.into_iter().flatten());
 
@@ -138,17 +136,24 @@ fn read_stages(given: &Given, config: &mut Config) -> Result<()> {
     config.signal_by = duration(Opt::SignalBy)?;
     config.post_stop_time = duration(Opt::PostStopTime)?.unwrap_or(SECOND);
     let idle = duration(Opt::Idle)?.unwrap_or(SECOND);
-    let until_closed = given.value(Opt::WaitFor, values::until_closed)? == Some(true);
-    config.port = given.value(Opt::Port, values::port)?.map(|number| Port { number, idle, until_closed });
-    let after =
-        duration(Opt::After)?.unwrap_or(if config.port.is_some() { Duration::ZERO } else { 2 * SECOND });
+    let until_closed = given.value(Opt::WaitFor, values::until_closed)? != Some(false);
+    let mut numbers = Vec::new();
+    for port in given.list(Opt::Port, values::port)? {
+        if !numbers.contains(&port) {
+            ensure!(numbers.len() < MOST_PORTS, "--port takes {MOST_PORTS} ports at most");
+            numbers.push(port);
+        }
+    }
+    let has_port = !numbers.is_empty();
+    config.ports = Ports { numbers, idle, until_closed };
+    let after = duration(Opt::After)?.unwrap_or(if has_port { Duration::ZERO } else { 2 * SECOND });
     config.rehearse = given.switch(Opt::Rehearse)?.then_some(after);
 
     // An image may carry DRAINIT_AFTER for its rehearsals, and must still start.
     let after_waits = given.last(Opt::After).is_some_and(|after| after.source == Source::Variable);
     let needs = [
-        (Opt::Idle, config.port.is_some(), "--port"),
-        (Opt::WaitFor, config.port.is_some(), "--port"),
+        (Opt::Idle, has_port, "--port"),
+        (Opt::WaitFor, has_port, "--port"),
         (Opt::PostStopTime, config.post_stop.is_some(), "--post-stop"),
         (Opt::After, config.rehearse.is_some() || after_waits, "--rehearse"),
     ];
@@ -158,11 +163,10 @@ fn read_stages(given: &Given, config: &mut Config) -> Result<()> {
         }
     }
     if let Some(port) =
-        config.port.filter(|port| config.ready.is_some_and(|ready| ready.port() == port.number))
+        config.ready.map(|ready| ready.port()).filter(|port| config.ports.numbers.contains(port))
     {
         bail!(
-            "--ready and --port are both {}: drainit listens on --ready itself, so give it another port",
-            port.number
+            "--ready and --port are both {port}: drainit listens on --ready itself, so give it another port"
         );
     }
     let can_stop = config.stop_on != Signals::default() && !config.command.is_empty();
@@ -170,61 +174,5 @@ fn read_stages(given: &Given, config: &mut Config) -> Result<()> {
         config.rehearse.is_none() || can_stop,
         "--rehearse needs a COMMAND, and a signal that requests a stop"
     );
-    Ok(())
-}
-
-fn read_deadline(given: &Given, config: &mut Config) -> Result<()> {
-    let deadline = given.value(Opt::Deadline, values::deadline)?;
-    if let Some(Deadline::After(length)) = deadline {
-        (config.deadline, config.usual_deadline) = (Deadline::After(length), length);
-        return Ok(());
-    }
-    // A pod that has no API server has no such variable, but every pod has this file.
-    let usual = if given.environment.waits_30_seconds || access(TERMINATION_LOG, AccessFlags::F_OK).is_ok() {
-        29 * SECOND
-    } else {
-        9 * SECOND
-    };
-    let for_the_hook = if config.post_stop.is_some() { config.post_stop_time } else { Duration::ZERO };
-    let shrunk = usual.checked_sub(for_the_hook).filter(|left| !left.is_zero());
-    config.usual_deadline = shrunk.unwrap_or(usual);
-    config.deadline = match (deadline, shrunk) {
-        (Some(deadline), _) => deadline,
-        _ if config.peer.is_some() => Deadline::AfterCommand,
-        (None, Some(length)) => Deadline::After(length),
-        (None, None) => bail!(
-            "--post-stop-time {} leaves the app nothing of the default deadline, {}. Set --deadline too.",
-            Span(for_the_hook),
-            Span(usual)
-        ),
-    };
-    Ok(())
-}
-
-fn check_timing(given: &mut Given, config: &Config) -> Result<()> {
-    if config.signal_by.is_some_and(|by| by < config.delay) {
-        given.warnings.push("--signal-by is shorter than --delay, and will cut the delay short.".to_owned());
-    }
-    let Some(deadline) = config.deadline.length() else {
-        ensure!(
-            config.dump_signal.is_none(),
-            "--dump-signal comes shortly before the deadline, and there is none. Set --deadline."
-        );
-        return Ok(());
-    };
-    let idle = config.port.map(|port| port.idle);
-    for (opt, length) in
-        [(Opt::Delay, Some(config.delay)), (Opt::SignalBy, config.signal_by), (Opt::Idle, idle)]
-    {
-        if let Some((setting, length)) = given.last(opt).zip(length).filter(|&(_, length)| length >= deadline)
-        {
-            bail!(
-                "{setting} ({}) must be shorter than the deadline ({}), or the app has no time to stop. \
-                 Lower it, or raise --deadline and the platform's grace period.",
-                Span(length),
-                Span(deadline)
-            );
-        }
-    }
     Ok(())
 }

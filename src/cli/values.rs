@@ -1,6 +1,6 @@
 //! Values as people type them.
 
-use crate::config::{Deadline, Scope};
+use crate::config::Scope;
 use crate::model::signal::Signal;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::time::Duration;
@@ -50,10 +50,11 @@ pub fn duration(text: &str) -> Result<Duration, &'static str> {
     }
 }
 
-pub fn deadline(text: &str) -> Result<Deadline, &'static str> {
+/// `None` is never.
+pub fn deadline(text: &str) -> Result<Option<Duration>, &'static str> {
     match duration(text) {
-        _ if text == "never" => Ok(Deadline::Never),
-        Ok(length) if !length.is_zero() => Ok(Deadline::After(length)),
+        _ if text == "never" => Ok(None),
+        Ok(length) if !length.is_zero() => Ok(Some(length)),
         _ => Err("a duration above 0 and up to 30 days, such as 25, 500ms or 1m30s, or never"),
     }
 }

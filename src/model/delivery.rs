@@ -54,6 +54,8 @@ pub struct Moment {
     pub command: Option<Pid>,
     /// When signalling began, and the deadline.
     pub span: Option<(Time, Time)>,
+    /// When what is left will be killed or reported.
+    pub deadline: Option<Time>,
     /// A dump may yet come, and `tail` must be there to show it.
     pub awaits_dump: bool,
     /// Whether anything has been told or has exited, and may have left last words in a log.
@@ -63,14 +65,18 @@ pub struct Moment {
 }
 
 impl Moment {
+    pub fn quarter(&self, quarters: u32) -> Option<Time> {
+        self.span.map(|(from, to)| from + to.saturating_sub(from) / 4 * quarters)
+    }
+
     fn past_quarter(&self, quarters: u32) -> bool {
-        self.span.is_some_and(|(from, to)| self.now >= from + to.saturating_sub(from) / 4 * quarters)
+        self.quarter(quarters).is_some_and(|at| self.now >= at)
     }
 
     /// Whether a wait that began at `since` goes on. It never uses more than half of what was left.
     fn still_waits(&self, since: Option<Time>) -> bool {
         let since = since.unwrap_or(self.now);
-        let limit = self.span.map_or(FLUSH_TIME, |(_, deadline)| deadline.saturating_sub(since) / 2);
+        let limit = self.deadline.map_or(FLUSH_TIME, |deadline| deadline.saturating_sub(since) / 2);
         self.now < since + FLUSH_TIME.min(limit)
     }
 

@@ -6,6 +6,7 @@ use super::event::{Action, Target};
 use super::foreground::{in_foreground, latest_commands};
 use super::ledger::{CALM, Ledger};
 use super::process::{Pid, Role, State};
+use super::record::Record;
 use super::signal::Signal;
 use std::mem;
 
@@ -47,6 +48,7 @@ impl Ledger {
         let mut send = |signal| out.push(Action::Send(target, signal, None));
         let is_stopped = record.frozen || process.state == State::Stopped;
         record.frozen = matches!(verdict, Freeze | Frozen) || record.frozen && verdict == Unknown;
+        record.waited_for_app |= !record.reached && self.ended_rank.is_some();
         record.reached |=
             !matches!(verdict, Outside | Unknown | Owned | Foreground | Job | Background | Orphan);
         record.reads |= matches!(verdict, Reader | Flushing);
@@ -101,6 +103,28 @@ impl Ledger {
     /// Whether the next look should come at once.
     pub fn is_unsettled(&self) -> bool {
         self.tree.partial || self.living().any(|(.., record)| record.verdict == Verdict::Freeze)
+    }
+
+    /// Most waits end with an exit, which wakes drainit by itself. These don't.
+    pub fn awaits_what_no_event_tells(&self) -> bool {
+        use Verdict::*;
+        self.living().any(|(index, _, record)| {
+            let is_deep = self.tree.parents[index].is_some();
+            matches!(record.verdict, Outside | Reader | Flushing | CatchingUp)
+                || record.role == Role::Trap && record.told.is_some()
+                || record.frozen && is_deep
+        })
+    }
+
+    /// When a rule next acts by the clock.
+    pub fn next_moment(&self, moment: &Moment) -> Option<Time> {
+        use Verdict::*;
+        let waits = |(.., record): (_, _, &Record)| {
+            matches!(record.verdict, Foreground | ProbablyStopping | Job | Last | Frozen)
+        };
+        let next =
+            [2, 3].into_iter().filter_map(|quarters| moment.quarter(quarters)).find(|&at| at > moment.now);
+        next.filter(|_| self.living().any(waits))
     }
 
     /// The processes whose exit moves the stop on, and raises no SIGCHLD in drainit.

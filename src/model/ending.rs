@@ -120,8 +120,10 @@ pub struct Ending {
 
 impl Ending {
     /// The cause, given that the OOM killer has struck lately. A shell reports its victim as 137.
-    pub fn with_oom_kill(self) -> Cause {
-        let killed = self.status.code() == Signal::KILL.exit_code();
+    /// The killer takes the largest process and leaves no name, so it may have taken a larger child instead.
+    pub fn with_oom_kill(self, children_were_larger: bool) -> Cause {
+        let outlived_the_victim = children_were_larger && self.status.signal().is_some();
+        let killed = self.status.code() == Signal::KILL.exit_code() && !outlived_the_victim;
         if killed && self.cause != Cause::Deadline { Cause::Oom } else { self.cause }
     }
 

@@ -5,7 +5,7 @@ use super::ending::{Ending, Status};
 use super::idle::Traffic;
 use super::note::Note;
 use super::process::{Name, Pid};
-use super::signal::Signal;
+use super::signal::{Signal, Signals};
 use super::tree::Tree;
 use nix::errno::Errno;
 
@@ -34,7 +34,11 @@ pub enum Event {
     /// Answers `Look`: `None` if /proc is of no use, or the look ran out of time.
     Tree(Option<Tree>),
     /// Answers `CheckPort`.
-    Traffic(Result<Traffic, Errno>),
+    Traffic(Result<Vec<Traffic>, Errno>),
+    /// Answers `Glance`: COMMAND's name, and the signals that it catches.
+    Glanced(Option<(Name, Signals)>),
+    /// A `Watch` failed, so an exit may pass unannounced.
+    Unwatched,
     /// Answers `RunHook`.
     HookStarted(HookKind, Result<Pid, Errno>),
     /// A `Send` failed, though its target exists.
@@ -57,12 +61,16 @@ pub enum Origin {
     Process(Pid),
     /// The terminal sent it to drainit's process group.
     Terminal { command_got_it: bool },
+    /// The platform sent it to every process.
+    Everyone,
 }
 
 #[derive(Clone, Debug)]
 pub enum Action {
     Send(Target, Signal, Option<usize>),
     Look(Look),
+    /// Read only what tells whether COMMAND takes this signal itself.
+    Glance(Pid, Signal),
     /// Report when one of these exits, in place of those named before.
     Watch(Vec<Pid>),
     CheckPort,

@@ -6,14 +6,19 @@ use super::tree::Tree;
 
 #[derive(Default)]
 pub struct Followed {
-    /// drainit's children at the last look, in pid order. What they orphan later is no app.
+    /// drainit's children when COMMAND or a daemon last exited, in pid order. What they orphan later is no app.
     daemons: Vec<Who>,
+    /// False from the exit of COMMAND or a daemon until a look has found its heirs.
+    knows_daemons: bool,
     first_failure: Option<(Who, Status)>,
     last: Option<(Who, Status)>,
 }
 
 impl Followed {
     pub fn observe(&mut self, tree: &Tree) {
+        if std::mem::replace(&mut self.knows_daemons, true) {
+            return;
+        }
         let children = tree.processes.iter().zip(&tree.parents).filter(|(_, parent)| parent.is_none());
         self.daemons =
             children.filter(|(child, _)| child.kind() != Kind::Idler).map(|(child, _)| child.who).collect();
@@ -27,6 +32,7 @@ impl Followed {
         if daemon.is_some() && status.code() != 0 && self.first_failure.is_none() {
             self.first_failure = self.last;
         }
+        self.knows_daemons &= daemon.is_none();
         daemon.is_some()
     }
 

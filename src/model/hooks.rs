@@ -49,6 +49,10 @@ impl Model<'_> {
         }
     }
 
+    pub(super) fn let_hook_run_until(&mut self, at: Time) {
+        self.hook.iter_mut().for_each(|hook| hook.ends_at = Some(at));
+    }
+
     pub(super) fn hurry_hook(&mut self) {
         let soon = self.now + HOOK_AFTER_APP;
         if let Some(hook) = self.hook.as_mut().filter(|hook| hook.ends_at.is_none_or(|at| soon < at)) {

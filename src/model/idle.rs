@@ -1,7 +1,7 @@
 //! Whether the app's port is idle, judged from the kernel's view of its connections.
 
 use super::Time;
-use crate::config::Port;
+use crate::config::Ports;
 use std::time::Duration;
 
 #[derive(Clone, Debug, Default)]
@@ -12,6 +12,13 @@ pub struct Traffic {
     /// A connection has closed since the last check.
     pub closed_lately: bool,
     pub connections: Vec<Connection>,
+}
+
+impl Traffic {
+    /// How many connections the app has not closed.
+    pub fn open(&self) -> usize {
+        self.connections.iter().filter(|connection| connection.open).count()
+    }
 }
 
 /// Ages are in milliseconds, and come in ticks of up to 10.
@@ -106,7 +113,7 @@ impl History {
 
 /// What holds the stop, or `None` if the port is idle. Moves `quiet_since` up to the last activity.
 pub fn check(
-    port: &Port,
+    port: &Ports,
     traffic: &Traffic,
     history: &History,
     quiet_since: &mut Time,
@@ -117,7 +124,7 @@ pub fn check(
         (Busy::Unaccepted as fn(usize) -> Busy, traffic.unaccepted as usize),
         (Busy::Unanswered, count(&|connection| history.awaits_an_answer(connection))),
         (Busy::Unsent, count(&|connection| connection.unsent > 0)),
-        (Busy::Open, if port.until_closed { count(&|connection| connection.open) } else { 0 }),
+        (Busy::Open, if port.until_closed { traffic.open() } else { 0 }),
     ];
     let busy = reasons.into_iter().find(|&(_, count)| count > 0).map(|(reason, count)| reason(count));
 

@@ -2,8 +2,8 @@
 
 use super::event::{Action, Origin, Received, Target};
 use super::note::Note;
-use super::process::{Kind, Process, Role, State, Who};
-use super::signal::Signal;
+use super::process::{Kind, Name, Process, Role, State, Who};
+use super::signal::{Signal, Signals};
 use super::stop::Phase;
 use super::tree::Tree;
 use super::{Model, forward};
@@ -13,7 +13,8 @@ impl Model<'_> {
     pub(super) fn receive(&mut self, received: Received) {
         let signal = self.config.rewrite(received.signal);
         let from_terminal = matches!(received.origin, Origin::Terminal { .. });
-        let delivered = received.origin == Origin::Terminal { command_got_it: true };
+        let delivered =
+            matches!(received.origin, Origin::Terminal { command_got_it: true } | Origin::Everyone);
         // In a container, and under an init that never saw it, Ctrl-C belongs to the REPL or the shell.
         let local = self.place.pid != 1 && self.place.parent != 1 && self.config.peer.is_none();
         let apps_own =
@@ -45,6 +46,7 @@ impl Model<'_> {
         }
         if delivered && self.stop.signalled_at.is_none() {
             self.stop.by_terminal = Some(received.signal);
+            self.stop.to_everyone = received.origin == Origin::Everyone;
         }
     }
 
@@ -90,7 +92,10 @@ impl Model<'_> {
         let direct = match (self.living_command(), self.config.scope) {
             _ if !self.to_forward.is_empty() => None,
             (Some(pid), Scope::Child) => Some(Target::Child(pid)),
-            (Some(pid), Scope::Auto) if self.command_is_app => Some(Target::Child(pid)),
+            (Some(pid), Scope::Auto) => {
+                self.to_forward.push(received);
+                return self.actions.push(Action::Glance(pid, received.signal));
+            }
             (Some(pid), Scope::Group) if self.place.terminal_group.is_none() => Some(Target::Group(pid)),
             _ => None,
         };
@@ -99,6 +104,25 @@ impl Model<'_> {
         } else if !self.config.command.is_empty() {
             self.to_forward.push(received);
             self.look_soon();
+        }
+    }
+
+    /// A COMMAND that catches the signal gets it, and the tree need not be read. Nothing is
+    /// remembered for the next signal, since COMMAND may execute another program at any time.
+    pub(super) fn glanced(&mut self, command: Option<(Name, Signals)>) {
+        let is_frozen =
+            self.ledger.tree.find(self.command.pid).is_some_and(|index| self.ledger.records[index].frozen);
+        match (command, &self.to_forward[..]) {
+            (Some((name, caught)), &[received])
+                if caught.has(received.signal)
+                    && Kind::of(name.as_bytes()) != Kind::UserSwitch
+                    && !is_frozen =>
+            {
+                self.command.name = name;
+                self.to_forward.clear();
+                self.pass_on(Target::Child(self.command.pid), self.command, received);
+            }
+            _ => self.look_soon(),
         }
     }
 
@@ -119,10 +143,8 @@ impl Model<'_> {
                     .collect(),
                 _ => forward::recipients(tree, command, received.signal),
             };
-            // A program with no handler yet may be `env` or `gosu`, about to become a shell.
             if let Some(process) = process.filter(|process| process.kind() == Kind::Other) {
                 self.command.name = process.who.name;
-                self.command_is_app = process.handles(received.signal) || process.handles(Signal::TERM);
             }
             for index in recipients {
                 let process = &tree.processes[index];

@@ -15,15 +15,38 @@ use std::time::Duration;
 const REAP_TIME: Duration = Duration::from_millis(50);
 
 impl Model<'_> {
-    /// Kills all of a snapshot. Outside PID 1 this repeats while looks find new processes.
+    /// Takes the look at the deadline. A large tree can't be read in the time allowed, and then the last one serves.
+    pub(super) fn meet_the_deadline(&mut self, tree: Option<Tree>) {
+        let stale = tree.is_none();
+        self.take_in(tree);
+        self.bound_leftovers();
+        if self.deadline_kills() || self.stop.app_has_ended && self.stop.deadline <= Some(self.now) {
+            return self.kill(true, false, stale);
+        }
+        if !self.stop.app_has_ended {
+            self.stop.deadline = None;
+            self.name(self.survivors(stale), Note::Overdue, Note::OverdueMore);
+        }
+        self.phase = Phase::Signalling;
+        self.look_soon();
+    }
+
+    /// Outside PID 1 the kill repeats while looks find new processes.
     pub(super) fn kill_the_rest(&mut self, tree: Option<Tree>) {
-        let (first, stale) = (self.phase == Phase::Overdue, tree.is_none());
-        let old = &self.ledger.tree;
+        let (old, stale) = (&self.ledger.tree, tree.is_none());
         let grew =
             tree.as_ref().is_some_and(|tree| tree.processes.iter().any(|new| old.find_again(new).is_none()));
+        self.take_in(tree);
+        self.kill(false, grew, stale);
+    }
+
+    fn take_in(&mut self, tree: Option<Tree>) {
         if let Some(tree) = tree {
             self.ledger.observe(tree, self.living_command(), self.stop.signal, self.now, &mut self.actions);
         }
+    }
+
+    fn kill(&mut self, first: bool, grew: bool, stale: bool) {
         if self.place.pid == 1 {
             self.send(Target::Everyone, Signal::KILL);
         } else {
@@ -31,12 +54,13 @@ impl Model<'_> {
         }
         self.kill_what_hooks_left();
         match self.ending {
-            None if first => self.name_survivors(stale),
+            None if first => self.name_the_killed(stale),
             Some(_) if first && stale && self.overrun_hook != self.hook_session => {
                 self.note(Note::HookLeft(Who::default()))
             }
             _ => {}
         }
+        self.ledger.mark_killed();
         // Only a look after the kills can show that nothing was forked just before them.
         self.stop.must_look = self.place.pid != 1 && (first || grew);
         if self.place.pid != 1 {
@@ -65,30 +89,41 @@ impl Model<'_> {
         self.actions.extend(targets.map(|target| Action::Send(target, Signal::KILL, None)));
     }
 
-    /// A large tree can't be read in the time allowed, and then the last snapshot serves.
-    fn name_survivors(&mut self, stale: bool) {
-        let stop = self.stop;
-        let mut survivors = survivors::survivors(&self.ledger, &stop, self.now);
-        let only_wrappers = self.ledger.living().all(|(.., record)| record.frozen || record.ended);
-        if stale && (only_wrappers || self.failed_looks > 2) {
-            let had = self.now.saturating_sub(stop.signalled_at.unwrap_or(stop.began));
-            let why = match self.living_command() {
-                Some(_) if stop.refused => Why::Refused,
-                Some(_) => Why::Working,
-                None => Why::Unseen,
-            };
-            survivors = vec![Survivor { who: self.command, state: None, had, signal: stop.signal, why }];
-        } else if only_wrappers {
+    fn name_the_killed(&mut self, stale: bool) {
+        let survivors = self.survivors(stale);
+        if survivors.is_empty() {
             // The apps made it, and their wrappers were about to be ended anyway.
             return self.ledger.end_frozen(self.now, &mut self.actions);
         }
-        self.stop.killed = true;
+        (self.stop.killed, self.stop.killed_app) = (true, self.stop.killed_app || !self.only_leftovers());
+        self.name(survivors, Note::Killed, Note::KilledMore);
+    }
+
+    fn survivors(&self, stale: bool) -> Vec<Survivor> {
+        let only_wrappers = self.ledger.living().all(|(.., record)| record.frozen || record.ended);
+        if stale && (only_wrappers || self.failed_looks > 2) {
+            vec![self.unseen_survivor()]
+        } else if only_wrappers {
+            Vec::new()
+        } else {
+            survivors::survivors(&self.ledger, &self.stop, self.now)
+        }
+    }
+
+    /// All that can be said without /proc.
+    pub(super) fn unseen_survivor(&self) -> Survivor {
+        let had = self.now.saturating_sub(self.stop.signalled_at.unwrap_or(self.stop.began));
+        let why = match self.living_command() {
+            Some(_) if self.stop.refused => Why::Refused,
+            Some(_) => Why::Working,
+            None => Why::Unseen,
+        };
+        Survivor { who: self.command, state: None, had, signal: self.stop.signal, why }
+    }
+
+    fn name(&mut self, survivors: Vec<Survivor>, one: fn(Survivor) -> Note, more: fn(usize) -> Note) {
         let unnamed = survivors.len().saturating_sub(NAMED);
-        for survivor in survivors.into_iter().take(NAMED) {
-            self.note(Note::Killed(survivor));
-        }
-        if unnamed > 0 {
-            self.note(Note::KilledMore(unnamed));
-        }
+        let notes = survivors.into_iter().take(NAMED).map(one).chain((unnamed > 0).then(|| more(unnamed)));
+        self.actions.extend(notes.map(Action::Note));
     }
 }

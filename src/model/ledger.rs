@@ -25,6 +25,8 @@ pub struct Ledger {
     pub under_way: bool,
     /// When orphans may go: unknown while an app that was told lives.
     pub calm_at: Option<Time>,
+    /// The rank of the most important app that has ended.
+    pub ended_rank: Option<u8>,
     looked_at: Time,
     /// How a shell with a trap has ended since the last look, if with 143.
     hasty_trap: Option<Status>,
@@ -52,6 +54,7 @@ impl Ledger {
             let went_first = was_reaped_by_another || record.gone_at.is_some_and(|at| at <= self.looked_at);
             self.a_trap_outlived_an_app |= went_first && record.background && record.role == Role::App;
             if was_reaped_by_another {
+                self.note_end(record);
                 let gone = Note::Exited { who: process.who, status: None, at: record.gone_at.unwrap_or(now) };
                 out.extend(record.reached.then_some(Action::Note(gone)));
             }
@@ -63,7 +66,7 @@ impl Ledger {
             let mut record = match before {
                 Some(before) => {
                     let mut record = old_records[before];
-                    record.update(&old.processes[before], process, signal);
+                    record.update(&old.processes[before], process, signal, now);
                     record
                 }
                 None => self.first_record(process, command, signal),
@@ -92,7 +95,48 @@ impl Ledger {
                 .iter_mut()
                 .for_each(|record| record.probably_told |= record.woke && known_to_it(record));
         }
+        for index in 0..self.records.len() {
+            if !self.tree.processes[index].is_alive() && !self.tree.processes[index].hook {
+                self.note_end(&self.records[index].clone());
+            }
+        }
         (self.looks, self.looked_at) = (self.looks + 1, now);
+    }
+
+    fn note_end(&mut self, record: &Record) {
+        if matches!(record.role, Role::App | Role::Plain)
+            && record.described
+            && !record.newcomer
+            && !record.reads
+        {
+            self.ended_rank = Some(self.ended_rank.map_or(record.rank, |rank| rank.min(record.rank)));
+        }
+    }
+
+    /// Whether the app has ended. What waited for it, ranks below it or only logs its output is left over.
+    pub fn only_leftovers(&self, command: Option<Pid>) -> bool {
+        let is_the_app = |(_, process, record): (usize, &Process, &Record)| {
+            let does_work = match record.role {
+                Role::App | Role::Plain => true,
+                Role::Trap => !process.ignored.has(Signal::TERM),
+                Role::Wrapper | Role::UserSwitch | Role::Idler => false,
+            };
+            let is_first = self
+                .ended_rank
+                .is_none_or(|rank| record.rank <= rank && record.reached && !record.waited_for_app);
+            command == Some(process.pid()) && record.told.is_some() && !record.ended
+                || does_work && is_first && (!record.reads || record.role == Role::App)
+        };
+        (command.is_none() || self.ended_rank.is_some())
+            && !self.tree.partial
+            && !self.living().any(is_the_app)
+    }
+
+    /// What drainit kills has no say in the exit code.
+    pub fn mark_killed(&mut self) {
+        for (process, record) in self.tree.processes.iter().zip(&mut self.records) {
+            record.killed |= process.is_alive();
+        }
     }
 
     fn first_record(&self, process: &Process, command: Option<Pid>, signal: Signal) -> Record {
@@ -149,12 +193,15 @@ impl Ledger {
         let at = *record.gone_at.get_or_insert(now);
         if !process.hook {
             out.push(Action::Note(Note::Exited { who: process.who, status: Some(status), at }));
-            record
-                .claim(process, status, stop_signal, at)
-                .into_iter()
-                .for_each(|claim| self.claims.add(claim));
+            let claim = record.claim(process, status, stop_signal, at).filter(|_| !record.killed);
+            claim.into_iter().for_each(|claim| self.claims.add(claim));
             if record.role == Role::Trap && status.code() == Signal::TERM.exit_code() {
                 self.hasty_trap = Some(status);
+            }
+            // A launcher that dies of the signal leaves the app behind.
+            let record = *record;
+            if !(record.had_children && status.signal().is_some()) {
+                self.note_end(&record);
             }
         }
         Some(index)

@@ -5,10 +5,10 @@ use super::ending::{Ending, Status};
 use super::event::{Action, Event, Look, Place, Received, Target};
 use super::follow::Followed;
 use super::hooks::RunningHook;
-use super::idle::History;
 use super::job::Job;
 use super::ledger::Ledger;
 use super::note::Note;
+use super::port::Watch;
 use super::process::{Name, Pid, Role, Who};
 use super::signal::Signal;
 use super::stop::{Phase, Stop};
@@ -40,7 +40,7 @@ pub struct Model<'a> {
     pub(super) hook: Option<RunningHook>,
     pub(super) hook_session: Option<Pid>,
     pub(super) overrun_hook: Option<Pid>,
-    pub(super) connections: History,
+    pub(super) ports: Vec<Watch>,
     pub(super) ledger: Ledger,
     pub(super) ending: Option<Ending>,
 
@@ -48,7 +48,6 @@ pub struct Model<'a> {
     pub(super) to_forward: Vec<Received>,
     pub(super) forwarded: Option<Signal>,
     pub(super) forwarded_to: Who,
-    pub(super) command_is_app: bool,
 
     pub(super) look_at: Option<Time>,
     pub(super) looked_at: Time,
@@ -72,18 +71,17 @@ impl<'a> Model<'a> {
             childless: false,
             job: Job::default(),
             interrupted_at: None,
-            phase: Phase::Serving { listening: config.port.is_none() },
+            phase: Phase::Serving { listening: config.ports.numbers.is_empty() },
             stop: Stop::default(),
             hook: None,
             hook_session: None,
             overrun_hook: None,
-            connections: History::default(),
+            ports: config.ports.numbers.iter().map(|_| Watch::default()).collect(),
             ledger: Ledger::default(),
             ending: None,
             to_forward: Vec::new(),
             forwarded: None,
             forwarded_to: Who::default(),
-            command_is_app: false,
             look_at: None,
             looked_at: Time::ZERO,
             cost: Duration::ZERO,
@@ -98,10 +96,19 @@ impl<'a> Model<'a> {
         match event {
             Event::Received(received) => self.receive(received),
             Event::Reaped(pid, status, name) => self.reaped(pid, status, name),
-            Event::Suspended(pid, by) if self.living_command() == Some(pid) => self.job.command_suspended(by),
-            Event::Suspended(..) => {}
+            Event::Suspended(pid, by) => {
+                if self.living_command() == Some(pid) {
+                    self.job.command_suspended(by);
+                }
+                // Someone may have continued a wrapper that drainit froze.
+                if by.is_none() && self.phase == Phase::Signalling {
+                    self.look_soon();
+                }
+            }
             Event::Childless => self.childless = true,
             Event::Stirred => self.look_soon(),
+            Event::Unwatched => self.look_by(self.next_poll()),
+            Event::Glanced(command) => self.glanced(command),
             Event::Tree(tree) => self.looked(tree),
             Event::Traffic(traffic) => {
                 self.cost = now.saturating_sub(asked_at);
@@ -168,7 +175,8 @@ impl<'a> Model<'a> {
         self.forward_waiting(tree.as_ref());
         match (self.phase, tree) {
             (Phase::Signalling, tree) => self.signal_apps(tree),
-            (Phase::Overdue | Phase::Killing { .. }, tree) => self.kill_the_rest(tree),
+            (Phase::Overdue, tree) => self.meet_the_deadline(tree),
+            (Phase::Killing { .. }, tree) => self.kill_the_rest(tree),
             (_, Some(tree)) => self.watch_serving_app(&tree),
             (_, None) => {}
         }
@@ -230,8 +238,14 @@ impl<'a> Model<'a> {
         self.look_by(self.looked_at + self.cost.saturating_sub(Duration::from_millis(1)));
     }
 
-    /// When to repeat a look or a check that nothing else has prompted.
-    pub(super) fn next_poll(&self) -> Time {
+    /// When to try again after a look or a check has failed.
+    pub(super) fn next_retry(&self) -> Time {
         self.now + (self.cost * 10).clamp(Duration::from_millis(20), Duration::from_millis(500))
+    }
+
+    /// When to repeat a look or a check that nothing else has prompted.
+    /// It takes a hundredth of a CPU at most, since the app may have little more.
+    pub(super) fn next_poll(&self) -> Time {
+        self.now + (self.cost * 100).clamp(Duration::from_millis(20), Duration::from_millis(500))
     }
 }

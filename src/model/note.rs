@@ -13,11 +13,12 @@ use std::time::Duration;
 #[derive(Clone, Debug)]
 pub enum Note {
     Started(Who),
-    Listening,
+    Listening(u16),
     /// The stop's clock starts: at a request by this signal, or else at COMMAND's own exit.
     Stopping {
         request: Option<Signal>,
         deadline: Option<Duration>,
+        kills: bool,
     },
     Absorbed(Signal),
     Forwarded(Signal, Who),
@@ -33,12 +34,18 @@ pub enum Note {
     },
     HookLeft(Who),
     Delaying(Duration),
-    PortBusy(Busy),
-    PortIdle,
-    PortClosed,
-    PortUnknown(Errno),
+    /// `--signal-by` came with this much of the delay to go.
+    DelayCut(Duration),
+    PortBusy(u16, Busy),
+    /// With the number of quiet connections that the signal may cut.
+    PortIdle {
+        port: u16,
+        open: usize,
+    },
+    PortClosed(u16),
+    PortUnknown(u16, Errno),
     /// `--signal-by` came while the port was still busy.
-    PortStillBusy(Busy),
+    PortStillBusy(u16, Busy),
 
     Signalling(Signal),
     /// The tree can't be read.
@@ -57,6 +64,9 @@ pub enum Note {
     },
     ReapedOrphan(Pid, Status),
     Dumped(Signal, Who),
+    /// It still runs at a deadline that is only a guess.
+    Overdue(Survivor),
+    OverdueMore(usize),
     Killed(Survivor),
     KilledMore(usize),
 }

@@ -9,7 +9,7 @@ use super::note::Note;
 use super::process::Name;
 use super::rehearsal;
 use super::signal::Signal;
-use crate::config::{Deadline, Scope};
+use crate::config::Scope;
 
 impl Model<'_> {
     /// `seen` is COMMAND's place in the ledger, if the stop has looked at it.
@@ -17,7 +17,14 @@ impl Model<'_> {
         let seen_name = seen.map(|index| self.ledger.tree.processes[index].who.name);
         self.command.name = name.or(seen_name).unwrap_or(self.command.name);
         // However a wrapper was ended, it stands for an app that the stop signal ended.
-        let ended = seen.is_some_and(|index| self.ledger.records[index].ended);
+        let ended = seen
+            .map(|index| self.ledger.records[index])
+            .is_some_and(|record| record.ended || record.killed && !self.stop.killed_app);
+        // Without /proc, only its death shows that the dump was the kill.
+        if self.stop.dumped && !self.stop.killed && status.signal() == self.config.dump_signal {
+            (self.stop.killed, self.stop.killed_app) = (true, true);
+            self.note(Note::Killed(self.unseen_survivor()));
+        }
         self.command_status = Some(if ended { Status::killed_by(self.stop.signal) } else { status });
 
         self.job = Job::default();
@@ -38,7 +45,6 @@ impl Model<'_> {
         {
             self.stop.by_terminal = Some(Signal::INT);
         }
-        self.bound_leftovers();
     }
 
     pub(super) fn conclude(&self) -> Ending {
@@ -60,7 +66,7 @@ impl Model<'_> {
         };
         let cause = match status.signal() {
             _ if self.command.pid == 0 && !config.command.is_empty() => Cause::ExecFailed,
-            _ if stop.killed && requested && config.deadline != Deadline::AfterCommand => Cause::Deadline,
+            _ if stop.killed_app => Cause::Deadline,
             Some(signal) if !of_the_stop(signal) => Cause::Signalled,
             _ if requested => Cause::Stopped,
             _ => Cause::Exited,
@@ -84,7 +90,7 @@ impl Model<'_> {
                 && config.rehearse.is_none(),
             forwarded: self.forwarded,
             took: self.now.saturating_sub(stop.began),
-            deadline: stop.deadline.map(|deadline| deadline.saturating_sub(stop.began)),
+            deadline: stop.length,
             rehearsal: None,
         };
         Ending {

@@ -59,6 +59,8 @@ pub struct Process {
     pub blocked: Signals,
     /// It has waited for a child.
     pub has_reaped: bool,
+    /// Those children touched more memory than it has.
+    pub children_were_larger: bool,
     /// A hook, or something that a hook started.
     pub hook: bool,
     /// Not read below an app, or past a look's limit.
@@ -74,6 +76,8 @@ pub struct Details {
     pub writes: Vec<u64>,
     /// It copies a log or a pipe, and has not reached the end.
     pub behind: bool,
+    /// The bytes of that input that it has yet to read.
+    pub unread: u64,
     /// For a shell: its stack pointer in the system call where it sleeps.
     pub waiting_at: Option<u64>,
     /// For an app below a trap: how often its first thread, which takes its signals, has gone to sleep.
@@ -182,6 +186,10 @@ impl Process {
 
     pub fn waiting_at(&self) -> Option<u64> {
         self.details.as_ref()?.waiting_at
+    }
+
+    pub fn unread(&self) -> u64 {
+        self.details.as_ref().map_or(0, |details| details.unread)
     }
 
     pub fn naps(&self) -> Option<u64> {

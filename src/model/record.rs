@@ -3,7 +3,7 @@
 use super::Time;
 use super::delivery::Verdict;
 use super::ending::{Claim, Response, Status};
-use super::process::{Process, Role, State, Stdin};
+use super::process::{Asleep, Process, Role, State, Stdin};
 use super::signal::{Signal, Signals};
 use std::time::Duration;
 
@@ -59,11 +59,19 @@ pub struct Record {
     pub reads: bool,
     pub gone_at: Option<Time>,
     pub reaped: bool,
+    /// The rules reached it only after an app had ended.
+    pub waited_for_app: bool,
+    pub killed: bool,
 }
 
 impl Record {
     /// Takes in what a later look found.
-    pub fn update(&mut self, before: &Process, now: &Process, stop_signal: Signal) {
+    pub fn update(&mut self, before: &Process, now: &Process, stop_signal: Signal, at: Time) {
+        // A logger's time counts from its last sign of work, since a slow stdout can hold it for long.
+        if now.unread() < before.unread() || now.asleep() == Asleep::OnFullPipe {
+            self.flushing_since = self.flushing_since.map(|_| at);
+            self.catching_up_since = self.catching_up_since.map(|_| at);
+        }
         let has_executed = before.who.name != now.who.name;
         if has_executed {
             self.caught_before = Signals::default();

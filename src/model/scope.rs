@@ -51,7 +51,8 @@ impl Model<'_> {
             // A shell that outlives Ctrl-C must still be frozen, and `&` shields a process from it.
             (Some(signal), _, scope) => {
                 let missed = matches!(role, Role::Wrapper | Role::UserSwitch) || process.ignored.has(signal);
-                Some(process.group) == self.place.terminal_group && !(missed && scope == Scope::Auto)
+                (self.stop.to_everyone || Some(process.group) == self.place.terminal_group)
+                    && !(missed && scope == Scope::Auto)
             }
             (_, Some(swept), _) => swept == Target::Everyone || process.group == self.command.pid,
             (.., Scope::Group) => command.is_some_and(|command| command.group == process.group),
@@ -64,7 +65,7 @@ impl Model<'_> {
     pub(super) fn signal_blindly(&mut self) {
         let retries = if self.ledger.looks == 0 { 2 } else { 10 };
         if self.failed_looks <= retries {
-            return self.look_by(if self.ledger.looks == 0 { self.now } else { self.next_poll() });
+            return self.look_by(if self.ledger.looks == 0 { self.now } else { self.next_retry() });
         }
         if self.failed_looks == retries + 1 {
             self.note(Note::Blind);
@@ -89,7 +90,9 @@ impl Model<'_> {
                 let verdict = Verdict::Tell(self.stop.signal);
                 self.note(Note::Decided { who: self.command, depth: 0, role: Role::App, verdict });
             }
-            if let Some(signal) = self.take_dump() {
+            if let Some(signal) =
+                self.take_dump().filter(|signal| self.deadline_kills() || !signal.is_fatal())
+            {
                 self.send(Target::Child(pid), signal);
                 self.note(Note::Dumped(signal, self.command));
             }

@@ -8,7 +8,7 @@ use super::signal::Signal;
 use super::stop::Phase;
 use super::tree::Tree;
 use super::{Model, Time, survivors};
-use crate::config::{Deadline, Scope};
+use crate::config::Scope;
 use nix::errno::Errno;
 use std::time::Duration;
 
@@ -45,10 +45,15 @@ impl Model<'_> {
     }
 
     pub(super) fn signal_apps(&mut self, tree: Option<Tree>) {
-        self.look_by(self.next_poll());
-        let Some(tree) = tree else { return self.signal_blindly() };
+        let Some(tree) = tree else {
+            self.look_by(self.next_retry());
+            self.bound_leftovers();
+            return self.signal_blindly();
+        };
         let command = self.living_command();
         self.ledger.observe(tree, command, self.stop.signal, self.now, &mut self.actions);
+
+        self.bound_leftovers();
 
         if !std::mem::replace(&mut self.stop.marked, true) {
             self.tell_by_scope();
@@ -59,12 +64,17 @@ impl Model<'_> {
                 signal: self.stop.signal,
                 chosen: self.config.stop_signal.is_some(),
                 command,
-                span: self.stop.signalled_at.zip(self.horizon()),
+                span: self.stop.signalled_at.zip(self.stop.length.map(|length| self.stop.began + length)),
+                deadline: self.stop.deadline,
                 awaits_dump: self.config.dump_signal.is_some(),
                 under_way: false,
                 calm: false,
             };
             self.ledger.deliver(moment, &mut self.actions);
+            self.ledger.next_moment(&moment).into_iter().for_each(|at| self.look_by(at));
+            if self.ledger.awaits_what_no_event_tells() {
+                self.look_by(self.next_poll());
+            }
             if self.ledger.is_unsettled() {
                 // A shell needs the CPU for a moment to come to its stop.
                 self.look_by(self.now + FREEZING_TIME);
@@ -73,15 +83,23 @@ impl Model<'_> {
         if let Some(calm) = self.ledger.calm_at.filter(|&at| at > self.now) {
             self.look_by(calm);
         }
+        if self.ledger.awaited().count() > WATCHED {
+            self.look_by(self.next_poll());
+        }
         self.actions.push(Action::Watch(self.ledger.awaited().take(WATCHED).collect()));
 
         if let Some(signal) = self.take_dump() {
             for index in survivors::to_dump(&self.ledger, signal) {
+                // With no handler for it, this is the kill, a moment early.
+                let is_fatal = signal.is_fatal() && !self.ledger.tree.processes[index].survives(signal);
+                if is_fatal && !self.deadline_kills() {
+                    continue;
+                }
                 self.send(self.ledger.tree.target(index), signal);
                 self.note(Note::Dumped(signal, self.ledger.tree.processes[index].who));
-                // With no handler for it, this is the kill, a moment early.
-                if signal.is_fatal() && !self.ledger.tree.processes[index].survives(signal) {
-                    self.stop.killed = true;
+                if is_fatal {
+                    (self.stop.killed, self.stop.killed_app) = (true, !self.only_leftovers());
+                    self.ledger.records[index].killed = true;
                     let survivor = survivors::survivor(&self.ledger, index, false, &self.stop, self.now);
                     self.note(Note::Killed(survivor));
                 }
@@ -93,12 +111,6 @@ impl Model<'_> {
                 self.kill_what_hooks_left();
             }
         }
-    }
-
-    /// What half time and three quarters refer to. Under a peer's name, the platform's kill still comes.
-    fn horizon(&self) -> Option<Time> {
-        let usual = self.stop.began + self.config.usual_deadline;
-        self.stop.deadline.or((self.config.deadline == Deadline::AfterCommand).then_some(usual))
     }
 
     pub(super) fn take_dump(&mut self) -> Option<Signal> {

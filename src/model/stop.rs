@@ -5,7 +5,6 @@
 //! All stages share one deadline, and those before the signal end at `--signal-by`.
 
 use super::event::{Action, HookKind, Target};
-use super::idle::Busy;
 use super::note::Note;
 use super::process::Role;
 use super::signal::Signal;
@@ -15,6 +14,12 @@ use crate::config::{Deadline, Scope};
 use std::time::Duration;
 
 const TOO_MANY_FOR_A_LAST_LOOK: usize = 500;
+/// What an app with no handler is left of the deadline: enough for its wrappers and loggers to end.
+const LAST_MOMENT: Duration = Duration::from_millis(250);
+/// A delay that is cut by less than this has done its job.
+const NOTICEABLE: Duration = Duration::from_millis(100);
+/// The least that leftovers get under a guessed deadline. The platform's kill may be a second away.
+const LEFTOVER_TIME: Duration = Duration::from_millis(900);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Phase {
@@ -26,12 +31,9 @@ pub enum Phase {
     Delay {
         until: Time,
     },
-    Draining {
-        quiet_since: Time,
-        busy: Option<Busy>,
-    },
+    Draining,
     Signalling,
-    /// A last look, to name what is about to be killed.
+    /// A look at the deadline, to name what still runs.
     Overdue,
     Killing {
         until: Time,
@@ -50,8 +52,14 @@ pub struct Stop {
     pub scope: Scope,
     /// What the terminal has already sent to the app's process group.
     pub by_terminal: Option<Signal>,
+    /// Or the platform to every process.
+    pub to_everyone: bool,
     pub signal_by: Option<Time>,
+    /// When to kill or report next. `None` once the stop is overdue, until only leftovers remain.
     pub deadline: Option<Time>,
+    pub length: Option<Duration>,
+    pub app_has_ended: bool,
+    pub failed_checks: u32,
     pub check_port_at: Time,
     pub never_listened: bool,
     /// An early look saw an app behind COMMAND, and whether a later one missed it.
@@ -70,6 +78,8 @@ pub struct Stop {
     /// COMMAND's status is the result, whatever others claim.
     pub command_decides: bool,
     pub killed: bool,
+    /// The kill took more than leftovers.
+    pub killed_app: bool,
     /// The last kills have yet to be checked by a look.
     pub must_look: bool,
 }
@@ -79,7 +89,7 @@ impl Model<'_> {
     pub(super) fn advance(&mut self) -> bool {
         self.end_overrunning_hook();
         let before = self.phase;
-        let early = matches!(before, Phase::PreStop | Phase::Delay { .. } | Phase::Draining { .. });
+        let early = matches!(before, Phase::PreStop | Phase::Delay { .. } | Phase::Draining);
         let cut_short = early && (self.app_is_gone() || self.stop.by_terminal.is_some());
         match before {
             Phase::Serving { .. } if self.app_is_gone() => self.begin(None),
@@ -87,9 +97,15 @@ impl Model<'_> {
 
             _ if cut_short => self.start_signalling(),
             _ if early && self.is_due(self.stop.signal_by) => {
-                if let Phase::Draining { busy: Some(busy), .. } = before {
-                    self.note(Note::PortStillBusy(busy));
+                let unserved = match before {
+                    Phase::PreStop => self.config.delay,
+                    Phase::Delay { until } => until.saturating_sub(self.now),
+                    _ => Duration::ZERO,
+                };
+                if unserved >= NOTICEABLE {
+                    self.note(Note::DelayCut(unserved));
                 }
+                self.give_up_on_ports();
                 self.start_signalling();
             }
             Phase::PreStop if self.hook.is_some() => self.check_port_when_due(),
@@ -100,12 +116,9 @@ impl Model<'_> {
                 self.phase = Phase::Delay { until: self.now + self.config.delay };
             }
             Phase::Delay { until } if !self.is_due(Some(until)) => self.check_port_when_due(),
-            Phase::Delay { .. } if self.config.port.is_none() => self.start_signalling(),
-            Phase::Delay { .. } => {
-                (self.phase, self.stop.check_port_at) =
-                    (Phase::Draining { quiet_since: self.now, busy: None }, self.now);
-            }
-            Phase::Draining { .. } => self.check_port_when_due(),
+            Phase::Delay { .. } if self.ports.is_empty() => self.start_signalling(),
+            Phase::Delay { .. } => self.start_draining(),
+            Phase::Draining => self.check_port_when_due(),
 
             Phase::Signalling | Phase::Overdue if self.childless && self.hook.is_none() => self.app_is_over(),
             Phase::Signalling if self.is_due(self.stop.deadline) => self.become_overdue(),
@@ -129,8 +142,9 @@ impl Model<'_> {
     /// Starts the clock: at a request, or at COMMAND's own exit.
     pub(super) fn begin(&mut self, request: Option<Signal>) {
         let config = self.config;
-        let length = config.deadline.length().or(request.is_none().then_some(config.usual_deadline));
-        let signal_by = config.signal_by.or(length.map(|length| (length / 3 * 2).max(config.delay)));
+        let length =
+            (config.deadline != Deadline::Never || request.is_none()).then_some(config.usual_deadline);
+        let signal_by = config.signal_by.or(length.map(|length| config.signal_by_within(length)));
         let signal = config.stop_signal.or(request.and_then(|signal| config.rewrite(signal)));
         self.stop = Stop {
             began: self.now,
@@ -144,9 +158,10 @@ impl Model<'_> {
             },
             signal_by: signal_by.map(|after| self.now + after),
             deadline: length.map(|length| self.now + length),
+            length,
             ..self.stop
         };
-        self.note(Note::Stopping { request, deadline: length });
+        self.note(Note::Stopping { request, deadline: length, kills: self.deadline_kills() });
         self.phase = Phase::PreStop;
         if request.is_none() {
             return self.start_signalling();
@@ -179,11 +194,43 @@ impl Model<'_> {
         let (app, other) = (has(Role::App), has(Role::Plain) || has(Role::Trap));
         self.stop.lost_app = self.stop.saw_app && !app && !other && has(Role::Idler);
         self.stop.saw_app |= app;
+        self.fit_signal_by(app || has(Role::Trap) || tree.partial);
         if self.stop.lost_app {
             self.wake_by(self.now);
         } else if self.config.pre_stop.is_some() {
             self.look_by(self.next_poll() + ledger::CALM);
         }
+    }
+
+    /// An app with no handler needs no time, so the early stages may have nearly all of it.
+    fn fit_signal_by(&mut self, needs_time: bool) {
+        let (Some(length), None) = (self.stop.length, self.config.signal_by) else { return };
+        let usual = self.stop.began + self.config.signal_by_within(length);
+        let late = self.stop.began + length.saturating_sub(self.dump_lead() + LAST_MOMENT);
+        let signal_by = if needs_time { usual } else { late.max(usual) };
+        self.stop.signal_by = Some(signal_by);
+        self.let_hook_run_until(signal_by);
+        self.wake_by(self.now);
+        // It may still be starting, and have a handler by then.
+        if !needs_time && self.now < usual {
+            self.look_by(usual);
+        }
+    }
+
+    /// Whether the deadline ends the app. A guess does only where no platform would, or `--post-stop` could not run.
+    pub(super) fn deadline_kills(&self) -> bool {
+        let (config, place) = (self.config, self.place);
+        let has_platform = config.on_platform || place.pid == 1 || place.parent <= 1;
+        config.deadline != Deadline::Guessed
+            || self.stop.request.is_none()
+            || !has_platform
+            || config.rehearse.is_some()
+            || config.post_stop.is_some()
+    }
+
+    fn dump_lead(&self) -> Duration {
+        let lead = (self.config.usual_deadline / 5).min(Duration::from_secs(1));
+        if self.config.dump_signal.is_some() { lead } else { Duration::ZERO }
     }
 
     fn rehearse(&mut self, listening: bool) {
@@ -204,18 +251,32 @@ impl Model<'_> {
         self.ledger.under_way = self.app_is_gone();
         self.ledger.calm_at =
             Some(self.now + if self.ledger.under_way { ledger::CALM } else { Duration::ZERO });
-        self.bound_leftovers();
         self.look_by(self.now);
         if !self.childless {
             self.note(Note::Signalling(self.stop.signal));
         }
     }
 
-    /// Under a peer's name, the usual deadline starts when COMMAND is gone.
+    /// Whether the app has ended, so that all that still runs is left over.
+    pub(super) fn only_leftovers(&self) -> bool {
+        let is_blind = self.ledger.looks == 0 || self.failed_looks > 2;
+        match self.command_status {
+            _ if self.stop.request.is_none() || self.stop.app_has_ended => true,
+            // A shell that died of the signal has left the app behind.
+            Some(status) if is_blind => status.signal().is_none() && self.followed.is_none(),
+            None if is_blind => false,
+            _ => self.ledger.only_leftovers(self.living_command()),
+        }
+    }
+
+    /// Any other init would kill leftovers at once, so even a guessed deadline bounds them.
     pub(super) fn bound_leftovers(&mut self) {
-        let gone = self.living_command().is_none() && self.followed.is_none();
-        if self.config.deadline == Deadline::AfterCommand && self.phase == Phase::Signalling && gone {
-            self.stop.deadline.get_or_insert(self.now + self.config.usual_deadline);
+        if !self.only_leftovers() || std::mem::replace(&mut self.stop.app_has_ended, true) {
+            return;
+        }
+        if !self.deadline_kills() {
+            self.stop.deadline = self.stop.deadline.max(Some(self.now + LEFTOVER_TIME));
+            self.wake_by(self.now);
         }
     }
 
@@ -225,8 +286,7 @@ impl Model<'_> {
         else {
             return;
         };
-        let lead = (deadline.saturating_sub(self.stop.began) / 5).min(Duration::from_secs(1));
-        if self.is_due(Some(deadline - lead)) {
+        if self.is_due(Some(deadline - self.dump_lead())) {
             self.stop.dump_due = true;
             self.look_by(self.now);
         }
@@ -237,7 +297,7 @@ impl Model<'_> {
         // A look at so many would only run out of time, and make the kill late.
         if self.ending.is_none() && self.ledger.tree.processes.len() > TOO_MANY_FOR_A_LAST_LOOK {
             self.look_at = None;
-            return self.kill_the_rest(None);
+            return self.meet_the_deadline(None);
         }
         self.look_by(self.now);
     }

@@ -3,7 +3,7 @@
 use super::Time;
 use super::delivery::Verdict;
 use super::ledger::Ledger;
-use super::process::{Role, State, Who};
+use super::process::{Asleep, Role, State, Who};
 use super::signal::Signal;
 use super::stop::Stop;
 use std::time::Duration;
@@ -27,6 +27,10 @@ pub struct Survivor {
 pub enum Why {
     Working,
     Ignores,
+    /// It has no handler for a signal that does nothing by default.
+    Unmoved,
+    /// It waits for room in a pipe.
+    OutputBlocked,
     Refused,
     /// A shell's trap was run or is waiting to, and the shell is still there.
     Trap,
@@ -79,6 +83,12 @@ pub(super) fn survivor(
         (Some(_), ..) if process.ignored.has(signal) && !process.caught.has(signal) => {
             let handled_once = record.caught_before.has(signal);
             if handled_once { Why::Working } else { Why::Ignores }
+        }
+        _ if process.asleep() == Asleep::OnFullPipe => Why::OutputBlocked,
+        (Some(_), ..)
+            if !signal.is_fatal() && !process.handles(signal) && !record.caught_before.has(signal) =>
+        {
+            Why::Unmoved
         }
         (Some(_), ..) => Why::Working,
         (.., Verdict::AlreadyStopping | Verdict::ProbablyStopping, _) => Why::AlreadyStopping,

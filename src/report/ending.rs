@@ -4,13 +4,6 @@ use super::log::{Level, Line};
 use crate::model::ending::{Cause, Ending, Status};
 use crate::model::signal::Signal;
 use crate::sys::cgroup::OomKills;
-use crate::sys::files;
-use nix::fcntl::OFlag;
-use nix::sys::stat::fstat;
-
-pub const TERMINATION_LOG: &std::ffi::CStr = c"/dev/termination-log";
-/// Kubernetes shows this much of a termination message.
-const TERMINATION_MESSAGE: usize = 4096;
 
 const KILLED_BY_ANOTHER: &str = "was killed by SIGKILL, and not by drainit. No OOM kill was seen: look for a kill -9 from a user or a script.";
 
@@ -51,7 +44,7 @@ pub fn oom_line(ending: &Ending, kills: OomKills) -> Line {
 
 /// For an app that died of a signal other than the stop's.
 #[inline(never)]
-pub fn signal_line(ending: &Ending) -> Option<Line> {
+pub fn signal_line(ending: &Ending, after_oom_kill: bool) -> Option<Line> {
     let Status::Killed { signal, core } = ending.status else { return None };
     let who = ending.who;
     let dump = if core { "core dumped" } else { "no core dumped" };
@@ -59,7 +52,7 @@ pub fn signal_line(ending: &Ending) -> Option<Line> {
         return None;
     } else if ending.forwarded == Some(signal) {
         format!(
-            "{who} died of {signal}, which was sent to drainit and passed on. To stop on it in good order, add it to --stop-on."
+            "{who} died of {signal}, which was sent to drainit and passed on. To stop on it in good order, add it to --stop-on and set --stop-signal TERM."
         )
     } else if signal.is_crash() || core {
         let advice = if core {
@@ -68,6 +61,10 @@ pub fn signal_line(ending: &Ending) -> Option<Line> {
             "To get one, raise ulimit -c."
         };
         format!("{who} crashed with {signal} ({dump}). {advice}")
+    } else if signal == Signal::KILL && after_oom_kill {
+        format!(
+            "{who} was killed by SIGKILL, and not by drainit. The OOM killer's victim was probably a larger process that it started, so look for a kill -9 too."
+        )
     } else if signal == Signal::KILL {
         format!("{who} {KILLED_BY_ANOTHER}")
     } else {
@@ -88,13 +85,4 @@ pub fn relayed_line(ending: &Ending) -> Option<Line> {
     };
     let message = format!("{who} exited with {code}, which means that a command that it ran {what}");
     Some(Line::new(Level::Error, "crash", message).who(who).signal(signal))
-}
-
-/// Only into an empty file that Kubernetes put there: any content switches off `FallbackToLogsOnError`.
-pub fn write_termination_message(message: &str) {
-    if let Ok(file) = files::open(TERMINATION_LOG, OFlag::O_WRONLY)
-        && fstat(&file).is_ok_and(|file| file.st_size == 0)
-    {
-        let _ = nix::unistd::write(file, &message.as_bytes()[..message.len().min(TERMINATION_MESSAGE)]);
-    }
 }

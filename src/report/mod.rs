@@ -7,6 +7,7 @@ pub mod notes;
 pub mod rehearsal;
 pub mod reporter;
 mod survivors;
+pub mod termination;
 
 use crate::model::ending::Status;
 use crate::model::process::Who;

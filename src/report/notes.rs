@@ -18,7 +18,8 @@ pub fn level(note: &Note, config: &Config) -> Level {
             Level::Error
         }
         HookEnded(_, status) if *status != Status::Exited(0) => Level::Warning,
-        PortClosed | PortUnknown(_) | PortStillBusy(_) | Dumped(..) => Level::Warning,
+        PortClosed(_) | PortUnknown(..) | PortStillBusy(..) | PortIdle { open: 1.., .. } => Level::Warning,
+        DelayCut(_) | Dumped(..) | Overdue(_) | OverdueMore(_) => Level::Warning,
         ReapedOrphan(..) if config.warn_reaped => Level::Warning,
         ReapedOrphan(..) | Forwarded(..) => Level::Debug,
         _ => Level::Info,
@@ -27,20 +28,23 @@ pub fn level(note: &Note, config: &Config) -> Level {
 
 pub fn line(note: &Note, config: &Config) -> Line {
     let line = |event, message| Line::new(level(note, config), event, message);
-    let port = config.port.map_or(0, |port| port.number);
-    let port_line = |state: &str, message| line("port", message).with("port", &port).text("state", &state);
+    let port_line =
+        |port: u16, state: &str, message| line("port", message).with("port", &port).text("state", &state);
     let hook_line = |kind, state: &str, what: String| {
         let hook = if kind == HookKind::PreStop { "pre-stop" } else { "post-stop" };
         line("hook", format!("the {hook} hook {what}")).text("hook", &hook).text("state", &state)
     };
     match *note {
         Note::Started(who) => line("start", format!("started {who}")).who(who),
-        Note::Listening => port_line("listening", format!("port {port} is listening")),
-        Note::Stopping { request, deadline } => {
+        Note::Listening(port) => port_line(port, "listening", format!("port {port} is listening")),
+        Note::Stopping { request, deadline, kills } => {
             let why =
                 request.map_or("the app is over".to_owned(), |signal| format!("{signal} requests a stop"));
-            let until = deadline
-                .map_or("no deadline".to_owned(), |length| format!("the deadline is in {}", Span(length)));
+            let until = match deadline {
+                Some(length) if kills => format!("the deadline is in {}", Span(length)),
+                Some(length) => format!("it is overdue in {}", Span(length)),
+                None => "no deadline".to_owned(),
+            };
             let unready = if config.ready.is_some() { "; no longer ready" } else { "" };
             let line = line("stop", format!("{why}; {until}{unready}"));
             let line = request.into_iter().fold(line, Line::signal);
@@ -90,22 +94,50 @@ pub fn line(note: &Note, config: &Config) -> Line {
         Note::Delaying(delay) => {
             line("delay", format!("still serving for {}", Span(delay))).ms("delay_ms", delay)
         }
-        Note::PortBusy(busy) => port_line("busy", format!("waiting for port {port}: {}", holds(busy))),
-        Note::PortIdle => port_line("idle", format!("port {port} is idle")),
-        Note::PortClosed => port_line(
+        Note::DelayCut(left) => {
+            let advice = "Raise DRAINIT_SIGNAL_BY or DRAINIT_DEADLINE, or shorten the pre-stop hook.";
+            line("delay-cut", format!("signalling the app with {} of --delay to go. {advice}", Span(left)))
+                .ms("left_ms", left)
+        }
+        Note::PortBusy(port, busy) => {
+            port_line(port, "busy", format!("waiting for port {port}: {}", holds(busy)))
+        }
+        Note::PortIdle { port, open: 0 } => port_line(port, "idle", format!("port {port} is idle")),
+        Note::PortIdle { port, open } => {
+            let risk =
+                "A paused stream or an HTTP/2 request on one is cut: --wait-for closed waits for them.";
+            port_line(
+                port,
+                "idle",
+                format!(
+                    "signalling the app while port {port} is quiet, with {}. {risk}",
+                    holds(Busy::Open(open))
+                ),
+            )
+            .with("open", &open)
+        }
+        Note::PortClosed(port) => port_line(
+            port,
             "closed",
             format!("nothing listens on port {port}, so the stop does not wait for it. Is --port right?"),
         ),
-        Note::PortUnknown(errno) => {
-            let effect = "The port counts as listening, and a stop waits until --signal-by.";
+        Note::PortUnknown(port, errno) => {
+            let effect = "The port counts as listening, and a stop waits until the kernel answers or --signal-by comes.";
             port_line(
+                port,
                 "unknown",
                 format!("the kernel won't tell about port {port}: {}. {effect}", reason(errno)),
             )
         }
-        Note::PortStillBusy(busy) => {
-            let advice = "To wait longer, raise DRAINIT_SIGNAL_BY or DRAINIT_DEADLINE.";
+        Note::PortStillBusy(port, busy) => {
+            let advice = match busy {
+                Busy::Open(_) => {
+                    "To wait longer, raise DRAINIT_DEADLINE. If they are only kept alive for reuse, set --wait-for idle."
+                }
+                _ => "To wait longer, raise DRAINIT_SIGNAL_BY or DRAINIT_DEADLINE.",
+            };
             port_line(
+                port,
                 "gave-up",
                 format!("signalling the app while port {port} is busy: {}. {advice}", holds(busy)),
             )
@@ -136,7 +168,11 @@ pub fn line(note: &Note, config: &Config) -> Line {
                 .who(who)
                 .signal(signal)
         }
-        Note::Killed(survivor) => survivors::line(&survivor),
+        Note::Overdue(survivor) => survivors::overdue_line(&survivor),
+        Note::OverdueMore(count) => {
+            line("overdue-more", format!("overdue: {count} more processes still run")).with("count", &count)
+        }
+        Note::Killed(survivor) => survivors::kill_line(&survivor),
         Note::KilledMore(count) => {
             line("kill-more", format!("killed {count} more processes")).with("count", &count)
         }

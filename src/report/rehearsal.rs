@@ -185,7 +185,7 @@ impl Timeline {
                 ("exited-early", format!("{who} {status} before the stop. {advice}"))
             }
             Judgement::NeverListened => {
-                let port = config.port.map_or(0, |port| port.number);
+                let port = ports(config);
                 (
                     "never-listened",
                     format!("Nothing listened on port {port}. Check --port, or wait longer with --after."),
@@ -217,7 +217,7 @@ fn caveat(ending: &Ending, config: &Config) -> &'static str {
 }
 
 fn unhandled(who: Who, config: &Config) -> String {
-    let advice = match config.port {
+    let advice = match config.ports.numbers.first() {
         Some(_) => {
             "--port covers its requests, but not its other work: give it a handler, or name its signal with --stop-signal."
         }
@@ -229,10 +229,14 @@ fn unhandled(who: Who, config: &Config) -> String {
     format!("{who} died of the signal without handling it. Work in flight may be lost. {advice}")
 }
 
+fn ports(config: &Config) -> String {
+    config.ports.numbers.iter().map(u16::to_string).collect::<Vec<_>>().join(" and ")
+}
+
 /// The line that says what a rehearsal is waiting for.
 pub fn opening(config: &Config, after: Time) -> Line {
-    let when = match config.port {
-        Some(port) => format!("once port {} listens", port.number),
+    let when = match config.ports.numbers.first() {
+        Some(_) => format!("once port {} listens", ports(config)),
         None => format!("in {}", Span(after)),
     };
     Line::new(Level::Warning, "rehearse", format!("rehearsal: the stop comes {when}"))

@@ -1,14 +1,15 @@
 //! Sends each note and the ending where it belongs: the log, the rehearsal's
 //! timeline, Kubernetes' termination message.
 
-use super::ending::{exit_line, oom_line, relayed_line, signal_line, write_termination_message};
-use super::log::{Level, Line, Log, printable};
-use super::notes;
+use super::ending::{exit_line, oom_line, relayed_line, signal_line};
+use super::log::{Level, Line, Log};
 use super::rehearsal::{self, Timeline};
+use super::{notes, termination};
 use crate::config::Config;
 use crate::model::Time;
 use crate::model::ending::{Cause, Ending};
 use crate::model::note::Note;
+use crate::model::process::Process;
 use crate::sys::cgroup::OomKills;
 use std::time::Duration;
 
@@ -20,8 +21,7 @@ pub struct Reporter<'a> {
     requested: bool,
     timeline: Option<Timeline>,
     shows_progress: bool,
-    /// The lines that explain a deadline or OOM kill.
-    termination_message: String,
+    termination: termination::Message,
     ending: Option<Ending>,
 }
 
@@ -42,7 +42,7 @@ impl<'a> Reporter<'a> {
             requested: false,
             timeline,
             shows_progress,
-            termination_message: String::new(),
+            termination: termination::Message::default(),
             ending: None,
         }
     }
@@ -59,12 +59,16 @@ impl<'a> Reporter<'a> {
         }
         // The timeline is about to say it.
         let waits = self.timeline.is_some() && self.requested && self.log.style.level < Level::Info;
+        let is_overdue = matches!(note, Note::Overdue(_) | Note::OverdueMore(_));
+        if is_overdue || matches!(note, Note::Killed(_) | Note::KilledMore(_)) {
+            self.termination.add(&notes::line(note, self.config));
+        }
+        // The platform's kill may come at any moment now.
+        if is_overdue {
+            self.termination.publish();
+        }
         if level <= self.log.style.level && !waits {
-            let line = notes::line(note, self.config);
-            if let Note::Killed(_) | Note::KilledMore(_) = note {
-                self.keep_for_termination(&line);
-            }
-            self.say(line, now);
+            self.say(notes::line(note, self.config), now);
         }
     }
 
@@ -72,25 +76,30 @@ impl<'a> Reporter<'a> {
         self.log.offer(line, self.began.map(|began| now.saturating_sub(began)));
     }
 
-    fn keep_for_termination(&mut self, line: &Line) {
-        self.termination_message += &["drainit: ", &printable(&line.message), "\n"].concat();
-    }
-
-    pub fn ended(&mut self, mut ending: Ending, ran_others: bool, oom_kills: Option<OomKills>, now: Time) {
+    pub fn ended(
+        &mut self,
+        mut ending: Ending,
+        remains: Option<&Process>,
+        oom_kills: Option<OomKills>,
+        now: Time,
+    ) {
         if let Some(kills) = oom_kills {
-            ending.cause = if kills.lately { ending.with_oom_kill() } else { ending.cause };
+            let children_were_larger = remains.is_some_and(|process| process.children_were_larger);
+            ending.cause =
+                if kills.lately { ending.with_oom_kill(children_were_larger) } else { ending.cause };
             let line = oom_line(&ending, kills);
-            self.keep_for_termination(&line);
+            self.termination.add(&line);
             self.say(line, now);
         }
         match ending.cause {
-            Cause::Signalled => signal_line(&ending).into_iter().for_each(|line| self.say(line, now)),
-            Cause::Exited if ran_others => {
+            Cause::Signalled => signal_line(&ending, oom_kills.is_some_and(|kills| kills.lately))
+                .into_iter()
+                .for_each(|line| self.say(line, now)),
+            Cause::Exited if remains.is_some_and(|process| process.has_reaped) => {
                 relayed_line(&ending).into_iter().for_each(|line| self.say(line, now))
             }
-            Cause::Deadline | Cause::Oom if !self.termination_message.is_empty() => {
-                write_termination_message(&self.termination_message);
-            }
+            Cause::Deadline | Cause::Oom => self.termination.publish(),
+            Cause::Stopped => self.termination.withdraw(),
             _ => {}
         }
         self.ending = Some(ending);

@@ -1,4 +1,4 @@
-//! The line for a process that was killed at the deadline: what, why, and what to do.
+//! The line for a process that still ran at the deadline: what, why, and what to do.
 
 use super::Span;
 use super::log::{Level, Line};
@@ -8,7 +8,21 @@ use crate::model::survivors::{Survivor, Why};
 
 const MORE_TIME: &str = "If it needs longer, raise DRAINIT_DEADLINE and the platform's grace period.";
 
-pub fn line(survivor: &Survivor) -> Line {
+pub fn kill_line(survivor: &Survivor) -> Line {
+    let verb = match survivor.why {
+        Why::Refused => "gave up on",
+        Why::Owned(_) | Why::Reader | Why::WaitedForOthers => "also killed",
+        _ => "killed",
+    };
+    line(survivor, Level::Error, "kill", verb, "")
+}
+
+pub fn overdue_line(survivor: &Survivor) -> Line {
+    let outlook = if remedy(survivor).is_empty() { "" } else { "The platform may now kill it. " };
+    line(survivor, Level::Warning, "overdue", "overdue:", outlook)
+}
+
+fn line(survivor: &Survivor, level: Level, event: &str, verb: &str, outlook: &str) -> Line {
     let Survivor { who, signal, why, .. } = *survivor;
     let had = Span(survivor.had);
     let never = format!("never got {signal} in {had}");
@@ -16,6 +30,8 @@ pub fn line(survivor: &Survivor) -> Line {
         Why::Working => ("working", format!("still running {had} after {signal}")),
         Why::AlreadyStopping => ("working", format!("still stopping after {had}")),
         Why::Ignores | Why::ShellIgnores => ("ignored", format!("it ignored {signal} for {had}")),
+        Why::Unmoved => ("ignored", format!("it has no handler for {signal}, which does nothing by default")),
+        Why::OutputBlocked => ("blocked", format!("it waits to write to a full pipe, {had} into the stop")),
         Why::Refused => ("refused", format!("{never}, since drainit may not signal it")),
         Why::Trap => ("trap", format!("this shell had {signal} for {had}, and its trap has not ended it")),
         Why::TrapCarriesOn => {
@@ -47,13 +63,8 @@ pub fn line(survivor: &Survivor) -> Line {
         Some(state) => format!("{} (pid {}, {state})", who.name, who.pid),
         None => who.to_string(),
     };
-    let verb = match why {
-        Why::Refused => "gave up on",
-        Why::Owned(_) | Why::Reader | Why::WaitedForOthers => "also killed",
-        _ => "killed",
-    };
-    let message = format!("{verb} {subject}: {what}. {}", remedy(survivor)).trim_end().to_owned();
-    let line = Line::new(Level::Error, "kill", message).who(who).text("reason", &name).signal(signal);
+    let message = format!("{verb} {subject}: {what}. {outlook}{}", remedy(survivor)).trim_end().to_owned();
+    let line = Line::new(level, event, message).who(who).text("reason", &name).signal(signal);
     state.iter().fold(line.ms("had_ms", survivor.had), |line, state| line.text("state", state))
 }
 
@@ -66,6 +77,8 @@ pub fn remedy(survivor: &Survivor) -> &'static str {
         Why::Ignores => {
             "Name the signal that stops it with --stop-signal, or give it more time with DRAINIT_DEADLINE."
         }
+        Why::Unmoved => "Name the signal that stops it with --stop-signal.",
+        Why::OutputBlocked => "Nothing reads its output: check its logger, or send the output to a file.",
         Why::Refused => "Give the container CAP_KILL, or run drainit as the same user.",
         Why::ShellIgnores => {
             "Remove trap '' TERM from the script, or exec the app. An interactive shell ignores it too."

@@ -69,7 +69,7 @@ impl Supervisor<'_> {
             // What explains a bad ending goes with the reap: a script may have become `java` since it started.
             let is_bad = info.code != libc::CLD_EXITED || info.sender.value as u8 > 128;
             if is_bad && self.command == Some(sender) && !self.model.is_stopping() {
-                self.remains = procfs::remains(sender).map(|process| (process.who.name, process.has_reaped));
+                self.remains = procfs::remains(sender);
             }
         // A write to stderr raises these two in drainit's own name.
         } else if sender != self.place.pid || !matches!(signal.0.into(), libc::SIGPIPE | libc::SIGXFSZ) {
@@ -107,7 +107,11 @@ impl Supervisor<'_> {
             match self.may_have_zombies.then(children::news) {
                 Some(Ok(Some(Event::Reaped(pid, status, _)))) if self.command == Some(pid) => {
                     self.command = None;
-                    self.tell(Event::Reaped(pid, status, self.remains.map(|(name, _)| name)));
+                    self.tell(Event::Reaped(
+                        pid,
+                        status,
+                        self.remains.as_ref().map(|process| process.who.name),
+                    ));
                 }
                 Some(Ok(Some(event))) => {
                     self.may_have_zombies = !matches!(event, Event::Childless);

@@ -7,14 +7,16 @@ use crate::config::Config;
 use crate::launch::Launcher;
 use crate::model::ending::{Cause, Ending};
 use crate::model::event::{Action, Event, Place};
+use crate::model::idle::Traffic;
 use crate::model::note::Note;
-use crate::model::process::{Name, Pid};
+use crate::model::process::{Pid, Process};
 use crate::model::signal::{Signal, Signals};
 use crate::model::{Model, Time};
 use crate::ready::endpoint::Endpoint;
 use crate::ready::request::Readiness;
 use crate::report::reporter::Reporter;
 use crate::sys::cgroup::OomCounter;
+use crate::sys::glance::Glance;
 use crate::sys::sockets::{self, PortWatch};
 use crate::sys::{clock, descriptors, kill, procfs, signals};
 use nix::unistd;
@@ -35,8 +37,9 @@ pub struct Supervisor<'a> {
     reporter: Reporter<'a>,
     /// Until it is reaped.
     command: Option<Pid>,
-    /// COMMAND's last name, and whether it had run other commands.
-    remains: Option<(Name, bool)>,
+    /// COMMAND as it was just before the reap.
+    remains: Option<Process>,
+    glance: Glance,
     may_have_zombies: bool,
     interrupted: bool,
     over: bool,
@@ -44,9 +47,9 @@ pub struct Supervisor<'a> {
     signal_fd: Option<OwnedFd>,
     watched: Vec<OwnedFd>,
     endpoint: Option<Endpoint>,
-    /// Whether the app's port has been seen listening.
+    /// Whether the app's ports have been seen listening.
     listening: bool,
-    port_watch: Option<PortWatch>,
+    port_watches: Vec<PortWatch>,
     oom_counter: Option<OomCounter>,
 }
 
@@ -83,6 +86,7 @@ impl<'a> Supervisor<'a> {
             reporter,
             command: command.ok().map(|who| who.pid),
             remains: None,
+            glance: Glance::default(),
             // Children can be inherited across exec, dead ones too.
             may_have_zombies: true,
             interrupted: false,
@@ -90,8 +94,8 @@ impl<'a> Supervisor<'a> {
             signal_fd: None,
             watched: Vec::new(),
             endpoint,
-            listening: config.port.is_none(),
-            port_watch: None,
+            listening: config.ports.numbers.is_empty(),
+            port_watches: Vec::new(),
             oom_counter: None,
         }
     }
@@ -138,13 +142,13 @@ impl<'a> Supervisor<'a> {
         let now = self.read_clock();
         let Some(endpoint) = &mut self.endpoint else { return };
         endpoint.serve(now, &mut || {
-            if let Some(port) = self.config.port.filter(|_| !self.listening && !self.model.is_stopping()) {
-                let listening = sockets::is_listening(port.number);
-                listening
-                    .err()
-                    .into_iter()
-                    .for_each(|errno| self.reporter.note(&Note::PortUnknown(errno), now));
-                self.listening = listening != Ok(false);
+            if !self.listening && !self.model.is_stopping() {
+                self.listening = self.config.ports.numbers.iter().all(|&port| {
+                    sockets::is_listening(port).unwrap_or_else(|errno| {
+                        self.reporter.note(&Note::PortUnknown(port, errno), now);
+                        true
+                    })
+                });
             }
             match (self.model.is_stopping(), self.listening) {
                 (true, _) => Readiness::Stopping,
@@ -177,12 +181,14 @@ impl<'a> Supervisor<'a> {
                 let out_of_time = || look.give_up_at.is_some_and(|at| clock::now() > self.start + at);
                 return Some(Event::Tree(procfs::look(self.place.pid, &look, &out_of_time)));
             }
-            Action::Watch(pids) => self.watched = pids.into_iter().flat_map(kill::pidfd).collect(),
-            Action::CheckPort => {
-                let port = self.config.port?.number;
-                let watch = self.port_watch.take().map_or_else(|| PortWatch::open(port), Ok);
-                return Some(Event::Traffic(watch.and_then(|watch| self.port_watch.insert(watch).check())));
+            Action::Glance(pid, signal) => {
+                return Some(Event::Glanced(self.glance.take(self.place.pid, pid, signal)));
             }
+            Action::Watch(pids) => {
+                self.watched = pids.iter().copied().flat_map(kill::pidfd).collect();
+                return (self.watched.len() < pids.len()).then_some(Event::Unwatched);
+            }
+            Action::CheckPort => return Some(Event::Traffic(self.check_ports())),
             Action::RunHook(kind) => return Some(Event::HookStarted(kind, self.launcher.hook(kind))),
             Action::Suspend(signal) => signals::suspend(signal),
             Action::ForgetOomKills(at_most) => self.oom_counter.as_mut()?.forget(at_most),
@@ -191,6 +197,13 @@ impl<'a> Supervisor<'a> {
             Action::Exit => self.over = true,
         }
         None
+    }
+
+    fn check_ports(&mut self) -> nix::Result<Vec<Traffic>> {
+        for &port in &self.config.ports.numbers[self.port_watches.len()..] {
+            self.port_watches.push(PortWatch::open(port)?);
+        }
+        self.port_watches.iter().map(PortWatch::check).collect()
     }
 
     #[inline(never)]
@@ -202,7 +215,7 @@ impl<'a> Supervisor<'a> {
             ending.cause = Cause::ExecFailed;
         }
         self.interrupted = ending.interrupted;
-        let ran_others = self.remains.is_some_and(|(_, has_reaped)| has_reaped) && !self.config.outer;
-        self.reporter.ended(ending, ran_others, self.oom_counter.as_ref().and_then(OomCounter::kills), now);
+        let remains = self.remains.as_ref().filter(|_| !self.config.outer);
+        self.reporter.ended(ending, remains, self.oom_counter.as_ref().and_then(OomCounter::kills), now);
     }
 }

@@ -160,8 +160,8 @@ fn private_details(process: &Process, kind: Kind, look: &Look) -> nix::Result<De
     // An app that is COMMAND is signalled whatever it reads.
     let stdin = if is_app && look.command == Some(pid) { Stdin::Other } else { stdin(process)? };
     let mut details = Details { kind, stdin, ..Details::default() };
-    if is_app {
-        return Ok(details);
+    if let Stdin::Pipe(_) = stdin {
+        details.unread = super::backlog::in_stdin(pid).unwrap_or(0);
     }
     let mut buffer = [0; 256];
     let sleeps_in = read(pid, "wchan", &mut buffer)?.unwrap_or_default();
@@ -178,7 +178,7 @@ fn private_details(process: &Process, kind: Kind, look: &Look) -> nix::Result<De
         details.asleep = known.map_or(details.asleep, |&(.., asleep)| asleep);
         details.waiting_at = call.nth_back(1).and_then(|word| files::number(word.get(2..)?, 16));
     }
-    if !is_shell {
+    if !is_shell && !is_app {
         let at_work = process.state != State::Sleeping || details.asleep == Asleep::OnFullPipe;
         let follows_files = process.who.name.as_bytes() == b"tail"
             || kind == Kind::Idler && process.who.name.as_bytes() == b"busybox";

@@ -1,6 +1,7 @@
 //! System calls, a file a subject. All `unsafe` lives here.
 #![allow(unsafe_code)]
 
+pub mod backlog;
 pub mod cgroup;
 pub mod children;
 pub mod clock;
@@ -8,6 +9,7 @@ pub mod descriptors;
 pub mod details;
 pub mod entry;
 pub mod files;
+pub mod glance;
 pub mod heap;
 pub mod kill;
 pub mod procfs;

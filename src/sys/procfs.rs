@@ -73,7 +73,7 @@ pub fn look(own_pid: Pid, look: &Look, out_of_time: &dyn Fn() -> bool) -> Option
 }
 
 /// After `unshare --pid`, /proc still shows the outer namespace, whose pids mean other processes.
-fn is_this_namespaces(own_pid: Pid) -> bool {
+pub(super) fn is_this_namespaces(own_pid: Pid) -> bool {
     let mut link = [0u8; 16];
     // SAFETY: the call writes within the buffer.
     let length = unsafe { libc::readlink(c"/proc/self".as_ptr(), link.as_mut_ptr().cast(), link.len()) };
@@ -170,6 +170,7 @@ pub fn parse_stat(stat: &[u8]) -> Option<Process> {
         ignored: Signals(field(33)?),
         caught: Signals(field(34)?),
         has_reaped: field(11)? > 0,
+        children_were_larger: field(11)? > field(10)?,
         hook: false,
         details: None,
     })

@@ -71,7 +71,7 @@ fn rule_2_a_shell_with_no_handler_is_looked_through() {
         ),
         (
             stop(behind_sh(app())).at(1190, SendTo("sh", CONT)),
-            "1000: STOP sh, TERM app; 1200: STOP sh; 1500: TERM sh, CONT sh, exit 7",
+            "1000: STOP sh, TERM app; 1190: STOP sh; 1500: TERM sh, CONT sh, exit 7",
         ),
         // It would run its next line if TERM were blocked, so it is killed.
         (
@@ -293,7 +293,7 @@ fn rule_7_those_with_no_handler_go_last() {
         (never(beside(server("app", 8000, 7), plain("tail"))), "1000: TERM app; 9000: TERM tail, exit 7"),
         (
             stop(beside(stuck("daemon"), plain("other"))).named("tini"),
-            "1000: TERM daemon; 7760: TERM other; 16760: KILL everyone, killed daemon Working 15760, exit 143",
+            "1000: TERM daemon; 7750: TERM other; 10000: KILL everyone, killed daemon Working 9000, exit 143",
         ),
         (stop(beside(app(), behind(1700))), "1000: TERM app; 1700: TERM tail, exit 7"),
         (stop(beside(app(), behind(9000))), "1000: TERM app; 2500: TERM tail, exit 7"),
@@ -352,8 +352,8 @@ fn without_proc_the_child_is_signalled_and_the_deadline_kept() {
             "1000: Blind, TERM app, refused TERM app; 7000: KILL everyone, killed app Refused 6000; 7050: exit 137",
         ),
         // A shell that is frozen when /proc fails must not stay so.
-        (blind(1010, stop(behind_sh(app()))), "1000: STOP sh, TERM app; 1220: Blind, KILL sh; 1500: exit 7"),
-        (blind(1010, stop(app())), "1000: TERM app; 1220: Blind; 1500: exit 7"),
+        (blind(1010, stop(behind_sh(app()))), "1000: STOP sh, TERM app; 1700: Blind, KILL sh, exit 7"),
+        (blind(1010, stop(app())), "1000: TERM app; 1500: exit 7"),
     ]);
 }
 

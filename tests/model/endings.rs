@@ -50,10 +50,7 @@ fn the_code_is_the_apps() {
             (stop(app()).with("--deadline never"), "1500: ending Stopped app 500/never, exit 7"),
             (stop(app()).with("--success 3 --success 7"), "1500: ending Stopped app 500/6000, exit 0"),
             (stop(stuck("app")).with("--success 137"), "7000: ending Deadline app 6000/6000, exit 137"),
-            (
-                stop(sh([Daemon(stuck("daemon")), Exec(app())])),
-                "7000: ending Deadline app 6000/6000, exit 137",
-            ),
+            (stop(sh([Daemon(stuck("daemon")), Exec(app())])), "7000: ending Stopped app 6000/6000, exit 7"),
             (World { command: Err(126), ..run(app()) }, "0: ending ExecFailed  0/6000, exit 126"),
         ],
     );
@@ -124,6 +121,17 @@ fn follow_runs_on_while_the_daemons_live() {
             (follow(job("a", 1000, 0), job("b", 2000, 0), 0), "2000: ending Exited b 0/6000, exit 0"),
             (follow(job("a", 1000, 3), job("b", 2000, 4), 0), "2000: ending Exited a 0/6000, exit 3"),
             (follow(job("sleep", 1000, 3), job("b", 2000, 0), 0), "2000: ending Exited b 0/6000, exit 0"),
+            // A look for another reason does not make a daemon of an orphaned job.
+            (
+                follow(
+                    program("a", [Sleep(200), Daemon(job("job", 500, 1)), Exec(app())]),
+                    job("sleep", 0, 0),
+                    0,
+                )
+                .at(500, Send(HUP))
+                .at(1000, Send(TERM)),
+                "1000: TERM app; 1500: ending Stopped app 500/6000 after HUP, exit 7",
+            ),
             (follow(hands_over, job("b", 2000, 0), 0), "2000: ending Exited heir 0/6000, exit 3"),
             (
                 follow(app(), job("b", 500, 0), 0).at(1000, Send(TERM)),
@@ -140,11 +148,14 @@ fn follow_runs_on_while_the_daemons_live() {
 
 #[test]
 fn an_oom_kill_explains_only_a_137_that_is_not_the_deadlines() {
-    let cause = |world: World| world.play().ending().unwrap().1.with_oom_kill();
+    let cause = |world: World| world.play().ending().unwrap().1.with_oom_kill(false);
     assert_eq!(cause(run(dies_of(KILL))), Cause::Oom);
     assert_eq!(cause(run(sh([Run(dies_of(KILL))]))), Cause::Oom);
     assert_eq!(cause(run(dies_of(SEGV))), Cause::Signalled);
     assert_eq!(cause(stop(stuck("app"))), Cause::Deadline);
+    let after_a_larger_child = |world: World| world.play().ending().unwrap().1.with_oom_kill(true);
+    assert_eq!(after_a_larger_child(run(dies_of(KILL))), Cause::Signalled);
+    assert_eq!(after_a_larger_child(run(sh([Run(dies_of(KILL))]))), Cause::Oom);
 
     let orphan = |signal| sh([Daemon(program("orphan", [Sleep(500), DieOf(signal)])), Exec(app())]);
     check_only(
@@ -290,12 +301,13 @@ fn a_rehearsal_passes_only_an_app_that_handles_the_stop() {
 #[test]
 fn a_logger_that_is_killed_is_named_even_if_it_is_a_shell() {
     let command = sh([Pipe(server("app", 5990, 7), program("bash", [ReadToEnd, Serve]))]);
-    check_only("exit", [(stop(command), "7000: exit 137")]);
+    check_only("killed bash,exit", [(stop(command), "7000: killed bash Reader 6000, exit 7")]);
 }
 
 #[test]
 fn the_old_snapshot_serves_only_after_a_short_failure() {
-    let blind_from = |from| World { blind: from..FOR_EVER, ..stop(behind_sh(stuck("app"))) };
+    let blind_from =
+        |from| World { blind: from..FOR_EVER, has_pidfd: false, ..stop(behind_sh(stuck("app"))) };
     let named = "7000: killed app Working 6000, killed sh WaitedForOthers 6000";
     check_only(
         "killed",

@@ -2,18 +2,19 @@
 
 use crate::sim::supervisor::Run;
 use crate::sim::*;
-use drainit::config::{Deadline, Scope};
+use drainit::config::Scope;
 use drainit::model::Time;
+use drainit::model::ending::Cause;
 use drainit::model::note::Note;
 use drainit::model::process::{Kind, Stdin};
 
 pub fn is_followed(run: &Run) -> bool {
     let Some((_, ending)) = run.ending() else { return true };
     let requested = run.began().is_some_and(|(_, requested)| requested);
-    // Anything was killed at the deadline of a requested stop. `no_silent_kill` ties the note to the kill.
+    // The app was killed at the deadline of a requested stop. `no_silent_kill` ties the note to the kill.
     let killed = run.notes().any(|(_, note)| matches!(note, Note::Killed(_)));
-    if killed && requested && run.config.deadline != Deadline::AfterCommand {
-        return ending.code == 137;
+    if ending.cause == Cause::Deadline {
+        return killed && requested && run.deadline_kills() && ending.code == 137;
     }
     let or_success = |code| if run.config.success.contains(&code) { 0 } else { code };
     codes(run).into_iter().map(or_success).any(|code| code == ending.code)
@@ -56,7 +57,7 @@ fn looked_through(run: &Run) -> Option<Vec<u8>> {
     let (tasks, signalling) = (&run.kernel.tasks, run.signalling_began()?);
     // A rehearsal makes its own request, so any event is one that interferes.
     let is_undisturbed = run.world.events.len() + usize::from(run.config.rehearse.is_some()) <= 1;
-    if !run.was_frozen(0) || run.failed_looks > 0 || !is_undisturbed {
+    if !run.was_frozen(0) || run.failed_looks > 0 || !is_undisturbed || run.killed().next().is_some() {
         return None;
     }
     let mut apps: Vec<(usize, Time, u8)> = Vec::new();
@@ -93,6 +94,6 @@ fn looked_through(run: &Run) -> Option<Vec<u8>> {
         return (!apps.is_empty()).then(|| apps.iter().take(oldest).map(|&(.., code)| code).collect());
     };
     // Exits between two looks can't be put in order.
-    let tie = first + run.slack() + ms(20);
+    let tie = first + run.slack() + ms(20).max(run.world.look_cost * 100);
     Some(failures().filter(|&&(_, died, _)| died <= tie).map(|&(.., code)| code).collect())
 }

@@ -86,13 +86,19 @@ fn a_stop_goes_on_forwarding_but_thaws_nothing() {
 }
 
 #[test]
-fn forwarding_reads_nothing_once_command_is_known_to_be_an_app() {
+fn forwarding_reads_no_tree_for_a_command_that_catches_the_signal() {
     let looks = |command| reload(command).at(1100, Send(HUP)).at(1200, Send(HUP)).play().looks.len();
-    assert_eq!(looks(app()), 1);
-    assert_eq!(looks(program("app", [catch(&[HUP]), Serve])), 1);
+    assert_eq!(looks(app()), 0);
+    assert_eq!(looks(program("app", [catch(&[HUP]), Serve])), 0);
     assert_eq!(looks(behind_sh(app())), 3);
     // It may yet become a shell.
     assert_eq!(looks(program("env", [Ignore(HUP), Serve])), 3);
+}
+
+#[test]
+fn a_command_that_has_become_a_shell_is_looked_through() {
+    let launcher = program("launcher", [catch(&[TERM, WINCH]), Sleep(500), Exec(behind_sh(app()))]);
+    check([(reload(launcher).at(100, Send(WINCH)), "100: WINCH launcher; 1000: HUP app")]);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use crate::sim::program::{Step::*, *};
 use crate::sim::world::{Outside::*, *};
 use crate::sim::*;
-use drainit::config::Port;
+use drainit::config::Ports;
 use drainit::model::idle::{self, Busy, Connection, History, Traffic};
 
 /// One request, answered five seconds ago.
@@ -22,7 +22,7 @@ const QUIET: Connection = Connection {
 
 /// At 10 s, with the wait having begun at 0. Also gives when the port was last active.
 fn judge(traffic: Traffic, until_closed: bool) -> (Option<Busy>, u128) {
-    let (port, mut quiet_since) = (Port { number: 80, idle: ms(1000), until_closed }, ms(0));
+    let (port, mut quiet_since) = (Ports { numbers: vec![80], idle: ms(1000), until_closed }, ms(0));
     (idle::check(&port, &traffic, &History::default(), &mut quiet_since, ms(10_000)), quiet_since.as_millis())
 }
 
@@ -55,7 +55,7 @@ fn a_connection_holds_the_stop_while_it_is_owed_something() {
 
 #[test]
 fn bare_acks_tell_whether_a_reply_came_after_a_request_in_the_same_tick() {
-    let port = Port { number: 80, idle: ms(0), until_closed: false };
+    let port = Ports { numbers: vec![80], idle: ms(0), until_closed: false };
     // Each check sees segments in and out, bare ACKs, and the age of the last data.
     for (checks, answered) in [
         (&[(2, 2, 1, 250)][..], true),

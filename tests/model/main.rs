@@ -1,5 +1,6 @@
 //! The pure model on a simulated kernel: no root, no process and no clock.
 
+mod deadline;
 mod delivery;
 mod endings;
 mod exit_table;

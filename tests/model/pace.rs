@@ -12,9 +12,9 @@ fn look_times(world: World) -> Vec<u128> {
 
 #[test]
 fn a_stop_looks_less_often_when_looks_are_costly() {
-    // Ten times a look's cost passes between looks, but from 20 to 500 ms.
-    for (cost, second) in [(ms(1), 21_000), (ms(10), 110_000), (ms(100), 600_000)] {
-        assert_eq!(look_times(World { look_cost: cost, ..stop(stuck("app")) })[1], second);
+    // With no event to wait for, a hundred times a look's cost passes between looks, but from 20 to 500 ms.
+    for (cost, second) in [(ms(1) / 10, 20_100), (ms(1), 101_000), (ms(100), 600_000)] {
+        assert_eq!(look_times(World { look_cost: cost, ..stop(sh([catch(&[TERM]), Serve])) })[1], second);
     }
     // News brings the next look forward, but leaves the apps as much time as the last look took.
     let orphan_exits = sh([Daemon(job("orphan", 1110, 0)), Exec(app())]);
@@ -22,8 +22,17 @@ fn a_stop_looks_less_often_when_looks_are_costly() {
 }
 
 #[test]
+fn a_drain_that_ends_with_an_exit_is_not_polled() {
+    let master =
+        program("master", [on_stop([Sleep(3000), Kill(TERM), Wait, Exit(0)]), Fork(plain("worker")), Serve]);
+    assert_eq!(look_times(stop(master.clone())), [0]);
+    assert_eq!(look_times(stop(master.clone()).with("--scope child")), [0]);
+    assert_eq!(look_times(stop(behind_sh(master)))[2], 3_000_000);
+}
+
+#[test]
 fn a_shell_gets_a_moment_to_freeze_and_the_killed_a_moment_to_die() {
-    assert_eq!(look_times(stop(behind_sh(app())))[..3], [0, 100, 20_100]);
+    assert_eq!(look_times(stop(behind_sh(app())))[..3], [0, 100, 500_100]);
     let on_disk = stop(program("app", [on_stop([HangOnDisk]), Serve])).place(SUBREAPER);
     let after_the_kill = look_times(on_disk).into_iter().filter(|&at| at >= 6_000_000).count();
     assert!((45..=55).contains(&after_the_kill), "{after_the_kill}");

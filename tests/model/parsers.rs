@@ -450,7 +450,11 @@ fn any_command_line_is_refused_or_gives_settings_that_work() {
             Ok(Task::Supervise(config)) => {
                 let is_given = |word: &&CStr| arguments[1..].contains(word);
                 assert!(config.command.iter().all(is_given));
-                assert!(config.deadline.length().is_none_or(|deadline| config.delay < deadline));
+                assert!(
+                    Some(config.usual_deadline)
+                        .filter(|_| config.deadline != drainit::config::Deadline::Never)
+                        .is_none_or(|deadline| config.delay < deadline)
+                );
                 assert!(!config.stop_on.has(Signal::KILL) && !config.usual_deadline.is_zero());
             }
             Ok(Task::Probe(address)) => assert_ne!(address.port(), 0),

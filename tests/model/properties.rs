@@ -74,13 +74,16 @@ impl Run {
 
     /// From the settings alone.
     pub fn deadline(&self) -> Option<Time> {
-        let ((began, requested), usual) = (self.began()?, self.config.usual_deadline);
-        match self.config.deadline {
-            Deadline::After(length) => Some(began + length),
-            _ if !requested => Some(began + usual),
-            Deadline::Never => None,
-            Deadline::AfterCommand => Some(self.command()?.reaped?.max(self.signalling_began()?) + usual),
-        }
+        let (began, requested) = self.began()?;
+        (self.config.deadline != Deadline::Never || !requested).then_some(began + self.config.usual_deadline)
+    }
+
+    /// The manual's table: whether the deadline ends an app that still runs.
+    pub fn deadline_kills(&self) -> bool {
+        let in_container = self.world.place.pid == 1 || self.world.place.parent == 1;
+        let is_guess =
+            self.config.deadline == Deadline::Guessed && self.began().is_some_and(|(_, asked)| asked);
+        !(is_guess && in_container && self.config.rehearse.is_none() && self.config.post_stop.is_none())
     }
 
     /// What a slow machine may add to any moment: a few looks, and a wait for the CPU at each signal.
@@ -123,12 +126,24 @@ fn ends_in_time(run: &Run) -> bool {
     let Some(deadline) = run.deadline().filter(|&at| at + ms(1500) < ms(run.world.horizon)) else {
         return true;
     };
+    if !run.deadline_kills() {
+        let said = |(at, note): (Time, &Note)| {
+            matches!(note, Note::Overdue(_)) && at <= deadline + ms(100) + run.slack()
+        };
+        return run.notes().any(said) || run.exited && run.kernel.now <= deadline + ms(1000) + run.slack();
+    }
     let reported = run.ending().is_some_and(|(at, _)| at <= deadline + ms(100) + run.slack());
     reported && run.exited && run.kernel.now <= deadline + run.config.post_stop_time + run.slack()
 }
 
 fn signals_in_time(run: &Run) -> bool {
-    let by_default = run.config.deadline.length().map(|length| (length * 2 / 3).max(run.config.delay));
+    let by_default = (run.config.deadline != Deadline::Never).then(|| {
+        let length = run.config.usual_deadline;
+        let all_along = |task: &Task| task.born < ms(1) && task.name == "app" && task.caught.has(TERM);
+        let has_handler = run.began().is_some_and(|(at, _)| at > ms(1500))
+            && run.kernel.tasks.first().is_some_and(all_along);
+        if has_handler { (length * 2 / 3).max((length + run.config.delay) / 2) } else { length }
+    });
     let (Some((began, _)), Some(limit)) = (run.began(), run.config.signal_by.or(by_default)) else {
         return true;
     };

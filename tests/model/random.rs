@@ -112,7 +112,7 @@ const OPTIONS: [&[&str]; 10] = [
     &["--scope=child", "--scope=group"],
     &["--follow"],
     &["--delay=100ms", "--delay=400ms", "--delay=900ms"],
-    &["--port=80", "--port=80 --idle=100ms", "--port=80 --idle=100ms --wait-for=closed"],
+    &["--port=80", "--port=80 --idle=100ms", "--port=81,80 --idle=100ms --wait-for=idle"],
     &["--signal-by=0", "--signal-by=300ms"],
     &["--dump-signal=USR2"],
     &["--success=143", "--success=137 --success=7"],
@@ -126,8 +126,7 @@ pub fn world(rng: &mut Rng) -> World {
         let mut world = settings(rng);
         add_events(rng, &mut world);
         add_misfortunes(rng, &mut world);
-        // Whether COMMAND's exit then starts a deadline is a race that no oracle can judge.
-        if world.config().is_some_and(|config| !(config.follow && config.peer.is_some())) {
+        if world.config().is_some() {
             return world;
         }
     }
@@ -152,8 +151,8 @@ fn machine(rng: &mut Rng, tame: bool) -> World {
 fn settings(rng: &mut Rng) -> World {
     let deadline = pick(rng, &["50ms", "500ms", "1", "1", "2", "2", "never"]);
     let mut world = machine(rng, false).named("drainit --deadline").with(deadline);
-    if one_in(rng, 10) {
-        world = world.named(pick(rng, &["tini", "dumb-init", "catatonit"]));
+    if one_in(rng, 4) {
+        world = world.named(pick(rng, &["tini", "dumb-init", "catatonit", "drainit", "drainit"]));
     }
     if one_in(rng, 50) {
         world.command = Err(pick(rng, &[0, 126, 127]));
@@ -197,7 +196,7 @@ fn add_misfortunes(rng: &mut Rng, world: &mut World) {
         let start = if rng.bool() { 0 } else { time(rng, 1500) };
         start..if rng.bool() { FOR_EVER } else { start + time(rng, 1000) }
     };
-    (world.busy, world.port_unknown) = (span(rng), one_in(rng, 8));
+    (world.busy, world.port_unknown) = (span(rng), if one_in(rng, 8) { span(rng) } else { 0..0 });
     match rng.u8(..20) {
         0 | 1 => world.blind = span(rng),
         2 => world.hidden = span(rng),

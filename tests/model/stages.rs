@@ -44,14 +44,17 @@ fn the_early_stages_end_at_signal_by() {
         (hangs(), "1000: hook PreStop; 5000: KILL hook's group, hook overran 4000, TERM app; 5500: exit 7"),
         (
             hangs().with("--delay 5"),
-            "1000: hook PreStop; 6000: KILL hook's group, hook overran 5000, TERM app; 6500: exit 7",
+            "1000: hook PreStop; 6000: KILL hook's group, hook overran 5000, delay cut by 5000, TERM app; 6500: exit 7",
         ),
         (hangs().with("--deadline never"), "1000: hook PreStop"),
         (
             hangs().with("--deadline never --signal-by 2"),
             "1000: hook PreStop; 3000: KILL hook's group, hook overran 2000, TERM app; 3500: exit 7",
         ),
-        (stop(app()).with("--delay 3 --signal-by 2"), "1000: delaying 3000; 3000: TERM app; 3500: exit 7"),
+        (
+            stop(app()).with("--delay 3 --signal-by 2"),
+            "1000: delaying 3000; 3000: delay cut by 1000, TERM app; 3500: exit 7",
+        ),
         (World { pre_stop: Some(Err(())), ..stop(app()) }, "1000: hook unstartable, TERM app; 1500: exit 7"),
     ]);
 }
@@ -87,7 +90,7 @@ fn the_waits_are_skipped_once_the_app_is_gone() {
             "1000: hook PreStop; 2200: KILL hook's group, hook outlived the app 1200, exit 3",
         ),
         (
-            stop(job("app", 4500, 3)).pre_stop(stuck("hook")),
+            stop(job("app", 4500, 3)).pre_stop(stuck("hook")).with("--signal-by 4"),
             "1000: hook PreStop; 5000: KILL hook's group, hook overran 4000, exit 3",
         ),
     ]);
@@ -95,7 +98,7 @@ fn the_waits_are_skipped_once_the_app_is_gone() {
 
 #[test]
 fn the_port_holds_the_signal_until_it_is_idle() {
-    let port = || stop(app()).with("--port 80");
+    let port = || stop(app()).with("--port 80 --wait-for idle");
     check([
         (port(), "1000: PortBusy(Lately); 2000: PortIdle, TERM app; 2500: exit 7"),
         (
@@ -104,25 +107,39 @@ fn the_port_holds_the_signal_until_it_is_idle() {
         ),
         (
             World { busy: 500..2500, ..port() },
-            "1000: PortBusy(Unanswered(1)); 2500: PortBusy(Lately); 3500: PortIdle, TERM app; 4000: exit 7",
+            "1000: PortBusy(Unanswered(1)); 2500: PortBusy(Lately); 3500: PortIdle with 1 open, TERM app; 4000: exit 7",
         ),
         (
             World { busy: 100..200, ..port() },
-            "1000: PortBusy(Lately); 2000: PortIdle, TERM app; 2500: exit 7",
+            "1000: PortBusy(Lately); 2000: PortIdle with 1 open, TERM app; 2500: exit 7",
         ),
         (
-            World { busy: 100..200, ..port().with("--wait-for closed") },
+            World { busy: 100..200, ..stop(app()).with("--port 80") },
             "1000: PortBusy(Open(1)); 5000: PortStillBusy(Open(1)), TERM app; 5500: exit 7",
         ),
         (World { listening: 0..0, ..port() }, "1000: PortClosed, TERM app; 1500: exit 7"),
         (
             World { listening: 0..0, busy: 500..1500, ..port() },
-            "1000: PortBusy(Unanswered(1)); 1500: PortBusy(Lately); 2500: PortIdle, TERM app; 3000: exit 7",
+            "1000: PortBusy(Unanswered(1)); 1500: PortBusy(Lately); 2500: PortIdle with 1 open, TERM app; 3000: exit 7",
         ),
-        (World { port_unknown: true, ..port() }, "1000: PortUnknown; 5000: TERM app; 5500: exit 7"),
+        (World { port_unknown: 0..FOR_EVER, ..port() }, "1020: PortUnknown; 5000: TERM app; 5500: exit 7"),
         (
-            World { port_unknown: true, ..port().with("--deadline never") },
-            "1000: PortUnknown; 7000: TERM app; 7500: exit 7",
+            World { port_unknown: 0..1010, ..port() },
+            "1020: PortBusy(Lately); 2000: PortIdle, TERM app; 2500: exit 7",
+        ),
+        (
+            World { busy: 500..2500, ..port().with("--port 81") },
+            "1000: PortBusy(Unanswered(1)), PortBusy(Lately); 2500: PortBusy(Lately); \
+             3500: PortIdle with 1 open, PortIdle, TERM app; 4000: exit 7",
+        ),
+        // The stage is never skipped in silence.
+        (
+            World { busy: 500..9000, ..port().pre_stop(stuck("hook")) },
+            "1000: hook PreStop; 5000: KILL hook's group, hook overran 4000, PortStillBusy(Unanswered(1)), TERM app; 5500: exit 7",
+        ),
+        (
+            World { port_unknown: 0..FOR_EVER, ..port().with("--deadline never") },
+            "1020: PortUnknown; 7000: TERM app; 7500: exit 7",
         ),
     ]);
 }
@@ -267,10 +284,10 @@ fn what_command_leaves_is_stopped_in_bounded_time() {
             "1100: HUP app; 7000: KILL everyone, killed app Working 5900, exit 3",
         ),
         (stop(stuck("app")).with("--deadline never"), "1000: TERM app"),
-        (as_tini(stop(stuck("app"))), "1000: TERM app"),
+        (as_tini(stop(stuck("app"))), "1000: TERM app; 10000: overdue app Working 9000"),
         (
             as_tini(stop(sh([Daemon(stuck("daemon")), Exec(app())]))),
-            "1000: TERM app; 1600: TERM daemon; 10500: KILL everyone, killed daemon Working 8900, exit 7",
+            "1000: TERM app; 1600: TERM daemon; 10000: KILL everyone, killed daemon Working 8400, exit 7",
         ),
     ]);
 }

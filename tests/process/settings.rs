@@ -31,8 +31,8 @@ fn each_way(long: &str, value: &str) -> [Config; 3] {
     .map(|(config, _)| config)
 }
 
-fn after(millis: u64) -> Deadline {
-    Deadline::After(Duration::from_millis(millis))
+fn after(millis: u64) -> Duration {
+    Duration::from_millis(millis)
 }
 
 #[test]
@@ -59,7 +59,11 @@ fn durations_are_read_as_people_type_them() {
         ("25\u{a0}", 25_000),
     ];
     for (text, millis) in typed {
-        assert_eq!(each_way("deadline", text).map(|config| config.deadline), [after(millis); 3], "{text:?}");
+        assert_eq!(
+            each_way("deadline", text).map(|config| config.usual_deadline),
+            [after(millis); 3],
+            "{text:?}"
+        );
     }
     assert_eq!(each_way("deadline", "\"Never\"").map(|config| config.deadline), [Deadline::Never; 3]);
 }
@@ -103,8 +107,10 @@ fn switches_ports_and_addresses_are_read_as_people_type_them() {
         }
     }
     for text in ["8080", "8080/tcp", ":8080", "'8080'\r"] {
-        assert_eq!(each_way("port", text).map(|config| config.port.unwrap().number), [8080; 3]);
+        assert_eq!(each_way("port", text).map(|config| config.ports.numbers), [[8080]; 3]);
     }
+    assert_eq!(each_way("port", "80, 81 80/tcp").map(|config| config.ports.numbers), [[80, 81]; 3]);
+    assert_eq!(read(&["--port", "80", "--port", "81", "app"], &[]).0.ports.numbers, [80, 81]);
     let addresses = [
         ("81", "[::]:81"),
         (":81", "[::]:81"),
@@ -119,10 +125,13 @@ fn switches_ports_and_addresses_are_read_as_people_type_them() {
 
 #[test]
 fn an_option_wins_over_its_variable_and_an_empty_variable_is_unset() {
-    assert_eq!(read(&["--deadline", "3", "app"], &["DRAINIT_DEADLINE=nonsense"]).0.deadline, after(3000));
-    assert_eq!(read(&["--deadline 3", "--", "app"], &[]).0.deadline, after(3000));
     assert_eq!(
-        read(&["app"], &["DRAINIT_DEADLINE=", "DRAINIT_PORT=\"\"", "DRAINIT_PRE_STOP=\r"]).0.deadline,
+        read(&["--deadline", "3", "app"], &["DRAINIT_DEADLINE=nonsense"]).0.usual_deadline,
+        after(3000)
+    );
+    assert_eq!(read(&["--deadline 3", "--", "app"], &[]).0.usual_deadline, after(3000));
+    assert_eq!(
+        read(&["app"], &["DRAINIT_DEADLINE=", "DRAINIT_PORT=\"\"", "DRAINIT_PRE_STOP=\r"]).0.usual_deadline,
         after(9000)
     );
     assert_eq!(read(&["-c", "app"], &["DRAINIT_SCOPE=group"]).0.scope, Scope::Child);
@@ -139,14 +148,23 @@ fn parsing_ends_at_command() {
 #[test]
 fn the_default_deadline_follows_the_platform_and_makes_room_for_post_stop() {
     for sign in ["KUBERNETES_SERVICE_HOST=10.0.0.1", "ECS_CONTAINER_METADATA_URI_V4=x", "DYNO=web.1"] {
-        assert_eq!(read(&["app"], &[sign]).0.deadline, after(29_000));
+        assert_eq!(read(&["app"], &[sign]).0.usual_deadline, after(29_000));
     }
-    assert_eq!(read(&["--post-stop", "true", "app"], &[]).0.deadline, after(8000));
+    for sign in ["FLY_MACHINE_ID=1", "NOMAD_ALLOC_ID=x"] {
+        assert_eq!(read(&["app"], &[sign]).0.usual_deadline, after(4000));
+        let (config, warnings) = read(&["--delay", "5", "app"], &[sign]);
+        assert_eq!((config.usual_deadline, warnings.len()), (after(9000), 1));
+        assert_eq!(
+            read(&["--post-stop", "true", "--post-stop-time", "5", "app"], &[sign]).0.usual_deadline,
+            after(4000)
+        );
+    }
+    assert_eq!(read(&["--post-stop", "true", "app"], &[]).0.usual_deadline, after(8000));
     assert_eq!(
-        read(&["--post-stop", "true", "--post-stop-time", "5", "app"], &["DYNO=1"]).0.deadline,
+        read(&["--post-stop", "true", "--post-stop-time", "5", "app"], &["DYNO=1"]).0.usual_deadline,
         after(24_000)
     );
-    assert_eq!(read(&["--post-stop", "true", "--deadline", "9", "app"], &[]).0.deadline, after(9000));
+    assert_eq!(read(&["--post-stop", "true", "--deadline", "9", "app"], &[]).0.usual_deadline, after(9000));
 }
 
 #[test]
@@ -170,7 +188,7 @@ fn a_mistyped_variable_gets_a_warning_and_other_peoples_get_none() {
         "DRAINIT_VERSION=0.1.0",
     ];
     let (config, warnings) = read(&["app"], &others);
-    assert!(config.port.is_none() && warnings.is_empty(), "{warnings:?}");
+    assert!(config.ports.numbers.is_empty() && warnings.is_empty(), "{warnings:?}");
 }
 
 #[test]

@@ -50,6 +50,7 @@ pub struct Task {
     pub stdin: Stdin,
     pub stdout: Option<u64>,
     pub behind_until: Time,
+    pub makes_headway: bool,
 
     steps: Rc<[Step]>,
     pub todo: VecDeque<Step>,
@@ -405,6 +406,7 @@ impl Kernel {
             Step::DropHandlers => task.caught = Signals::default(),
             Step::BecomeRoot => task.root = true,
             Step::BehindUntil(time) => task.behind_until = ms(time),
+            Step::MakeHeadway => task.makes_headway = true,
             Step::Return => task.in_handler = false,
             Step::Serve
             | Step::Compute

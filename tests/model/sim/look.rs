@@ -58,6 +58,7 @@ impl Kernel {
         let shown = |set: Signals| if look.real_time { set } else { Signals(set.0 & 0x7fff_ffff) };
         Process {
             has_reaped: false,
+            children_were_larger: false,
             who: who(task),
             parent: match task.parent {
                 Parent::Drainit => self.place.pid,
@@ -99,6 +100,11 @@ impl Kernel {
             writes: Vec::from_iter(task.stdout),
             naps: Some(task.naps),
             behind: self.now < task.behind_until,
+            unread: if task.makes_headway {
+                task.behind_until.saturating_sub(self.now).as_millis() as u64
+            } else {
+                0
+            },
             waiting_at: (has_trap && sleeps).then_some(task.in_handler.into()),
         }
     }

@@ -62,6 +62,8 @@ pub enum Step {
     BecomeRoot,
     /// It has log lines to copy until then.
     BehindUntil(u64),
+    /// What it has left to copy is seen to shrink.
+    MakeHeadway,
 
     /// The kernel's own: what is left of `Run`, and of `Sleep`, and the end of a handler.
     Foreground,

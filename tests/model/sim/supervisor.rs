@@ -213,10 +213,15 @@ impl Supervisor<'_> {
                 }
                 Signals::ALL
             }
+            Event::Glanced(_) => self.owed,
             Event::Tree(_) => std::mem::take(&mut self.owed),
             _ => Signals::default(),
         };
+        let is_glance = matches!(event, Event::Glanced(_));
         let actions = self.model.step(self.now(), event);
+        if is_glance && actions.iter().any(|action| matches!(action, Action::Send(..))) {
+            self.owed = Signals::default();
+        }
         let answers: Vec<_> =
             actions.into_iter().filter_map(|action| self.perform(action, passing_on)).collect();
         answers.into_iter().for_each(|answer| self.tell(answer));
@@ -228,12 +233,27 @@ impl Supervisor<'_> {
                 return self.send(target, signal, value, passing_on.has(signal));
             }
             Action::Look(look) => return Some(Event::Tree(self.look(&look))),
-            Action::CheckPort => return Some(Event::Traffic(self.traffic())),
+            Action::CheckPort => {
+                return Some(Event::Traffic(
+                    self.run.config.ports.numbers.iter().map(|&port| self.traffic(port)).collect(),
+                ));
+            }
+            Action::Glance(pid, _) => {
+                let is_blind =
+                    self.is_within(&self.run.world.blind) || self.is_within(&self.run.world.hidden);
+                let task = self
+                    .run
+                    .kernel
+                    .find(pid)
+                    .filter(|_| !is_blind)
+                    .map(|index| &self.run.kernel.tasks[index]);
+                return Some(Event::Glanced(task.map(|task| (who(task).name, task.caught))));
+            }
             Action::Watch(pids) => {
                 self.run.most_watched = self.run.most_watched.max(pids.len());
-                let pids = pids.into_iter().filter(|_| self.run.world.has_pidfd);
-                self.watched = pids.filter_map(|pid| self.run.kernel.find(pid)).collect();
-                return None;
+                let watchable = pids.iter().filter(|_| self.run.world.has_pidfd);
+                self.watched = watchable.filter_map(|&pid| self.run.kernel.find(pid)).collect();
+                return (self.watched.len() < pids.len()).then_some(Event::Unwatched);
             }
             Action::RunHook(kind) => {
                 let World { pre_stop, post_stop, .. } = &self.run.world;
@@ -312,8 +332,8 @@ impl Supervisor<'_> {
         tree
     }
 
-    /// One keep-alive connection, if the port was ever busy.
-    fn traffic(&self) -> Result<Traffic, Errno> {
+    /// Port 80 has one keep-alive connection, if it was ever busy. Others have none.
+    fn traffic(&self, port: u16) -> Result<Traffic, Errno> {
         let world = &self.run.world;
         let age = |time| self.now().saturating_sub(ms(time)).as_millis() as u32;
         let connection = Connection {
@@ -324,10 +344,10 @@ impl Supervisor<'_> {
             since_sent: age(world.busy.end),
             ..Connection::default()
         };
-        let has_connected = !world.busy.is_empty() && self.now() >= ms(world.busy.start);
+        let has_connected = port == 80 && !world.busy.is_empty() && self.now() >= ms(world.busy.start);
         let connections = Vec::from_iter(has_connected.then_some(connection));
         let traffic =
             Traffic { listening: self.is_within(&world.listening), connections, ..Traffic::default() };
-        if world.port_unknown { Err(Errno::EPROTONOSUPPORT) } else { Ok(traffic) }
+        if self.is_within(&world.port_unknown) { Err(Errno::EPROTONOSUPPORT) } else { Ok(traffic) }
     }
 }

@@ -22,7 +22,7 @@ fn short(signal: Signal) -> String {
 
 fn note_in_words(note: &Note) -> String {
     match note {
-        Note::Stopping { request, deadline } => {
+        Note::Stopping { request, deadline, .. } => {
             let deadline = deadline.map_or("never".into(), |length| millis(&length).to_string());
             format!("stopping {} {deadline}", request.map_or("unasked".into(), short))
         }
@@ -38,7 +38,14 @@ fn note_in_words(note: &Note) -> String {
         Note::HookOverran { ran, .. } => format!("hook overran {}", millis(ran)),
         Note::HookLeft(who) => format!("hook left {}", who.name),
         Note::Delaying(length) => format!("delaying {}", millis(length)),
-        Note::PortUnknown(_) => "PortUnknown".into(),
+        Note::DelayCut(left) => format!("delay cut by {}", millis(left)),
+        Note::Listening(_) => "Listening".into(),
+        Note::PortUnknown(..) => "PortUnknown".into(),
+        Note::PortClosed(_) => "PortClosed".into(),
+        Note::PortIdle { open: 0, .. } => "PortIdle".into(),
+        Note::PortIdle { open, .. } => format!("PortIdle with {open} open"),
+        Note::PortBusy(_, busy) => format!("PortBusy({busy:?})"),
+        Note::PortStillBusy(_, busy) => format!("PortStillBusy({busy:?})"),
         Note::Decided { who, depth, role, verdict } => {
             let verdict = format!("{verdict:?}");
             let verdict = verdict.split('(').next().unwrap();
@@ -53,7 +60,7 @@ fn note_in_words(note: &Note) -> String {
             )
         }
         Note::ReapedOrphan(_, status) => format!("reaped {}", status.code()),
-        Note::Killed(survivor) => {
+        Note::Killed(survivor) | Note::Overdue(survivor) => {
             let of = |word, Who { name, .. }| format!("{word} by {name}");
             let why = match survivor.why {
                 Why::Owned(parent) => of("Owned", parent),
@@ -61,7 +68,8 @@ fn note_in_words(note: &Note) -> String {
                 Why::Job(shell) => of("Job", shell),
                 why => format!("{why:?}"),
             };
-            format!("killed {} {why} {}", survivor.who.name, millis(&survivor.had))
+            let verb = if matches!(note, Note::Killed(_)) { "killed" } else { "overdue" };
+            format!("{verb} {} {why} {}", survivor.who.name, millis(&survivor.had))
         }
         Note::KilledMore(count) => format!("killed {count} more"),
         note => format!("{note:?}"),

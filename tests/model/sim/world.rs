@@ -38,6 +38,7 @@ pub enum Outside {
 pub struct World {
     /// drainit's name and options. `--pre-stop` and `--post-stop` are added for the hooks.
     pub line: String,
+    /// In place of the default of 9 s.
     pub usual_deadline: Duration,
     pub place: Place,
     /// COMMAND, or the code for having none.
@@ -50,7 +51,7 @@ pub struct World {
     pub listening: Range<u64>,
     /// A request is waiting for its answer.
     pub busy: Range<u64>,
-    pub port_unknown: bool,
+    pub port_unknown: Range<u64>,
     /// When /proc can't be read, and when it hides the tree.
     pub blind: Range<u64>,
     pub hidden: Range<u64>,
@@ -79,7 +80,7 @@ pub fn run(command: Program) -> World {
         events: Vec::new(),
         listening: 0..FOR_EVER,
         busy: 0..0,
-        port_unknown: false,
+        port_unknown: 0..0,
         blind: 0..0,
         hidden: 0..0,
         failing_looks: 0,
@@ -137,7 +138,11 @@ impl World {
         let Ok(Task::Supervise(config)) = cli::read(words.map(for_good), std::iter::empty()).task else {
             return None;
         };
-        Some(Config { usual_deadline: self.usual_deadline, ..*config })
+        let is_usual = config.usual_deadline == Duration::from_secs(9);
+        Some(Config {
+            usual_deadline: if is_usual { self.usual_deadline } else { config.usual_deadline },
+            ..*config
+        })
     }
 }
 
