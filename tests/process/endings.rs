@@ -166,8 +166,9 @@ const SETTLED: &str = "until grep -q \" S \" /proc/1/stat; do :; done";
 
 #[test]
 fn an_oom_kill_in_cgroup_v2_is_named_with_the_limit_and_shown_to_kubernetes() {
-    for (victim, text) in
-        [("kill -9 $$", "OOM killer killed sh (pid"), ("exit 137", "killed a process below sh")]
+    // A real victim has grown.
+    let grown = r#"touch /dev/null; exec perl -e "\$heap = q(x) x 5e7; kill 9, \$\$""#;
+    for (victim, text) in [(grown, "OOM killer killed perl (pid"), ("exit 137", "killed a process below sh")]
     {
         let (sandbox, run) =
             in_pod("", &format!("drainit --log-format json sh -c '{SETTLED}; oom; {victim}'"));

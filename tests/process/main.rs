@@ -1,6 +1,8 @@
 //! The real binary as PID 1 over real processes. It needs user namespaces, and no root.
 
+mod advice;
 mod controls;
+mod deadline;
 mod endings;
 mod exec;
 mod hooks;

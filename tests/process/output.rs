@@ -1,9 +1,10 @@
 //! drainit's own lines: never in the way of a stop, and safe whatever they quote.
 
 use nix::fcntl::{F_GETFL, F_SETFL, OFlag, fcntl};
-use std::io::Write;
+use std::io::{Read, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
+use std::time::Duration;
 use support::{Run, Sandbox};
 
 const NOISY: &[&str] = &["drainit", "-vv", "--deadline", "1", "app", "60000"];
@@ -51,6 +52,31 @@ fn a_broken_stderr_is_survived_and_its_sigpipe_is_not_forwarded() {
 #[test]
 fn a_full_disk_as_stderr_is_survived() {
     stop_with_stderr(std::fs::File::options().write(true).open("/dev/full").unwrap().into());
+}
+
+#[test]
+fn a_slow_stdout_behind_tee_gets_every_byte() {
+    const LAST_WORDS: usize = 140_000;
+    let sandbox = Sandbox::new();
+    let server = format!(
+        r#"$SIG{{TERM}} = sub {{ print "." x {LAST_WORDS}; exit 7 }}; warn "perl ready\n"; sleep 60"#
+    );
+    sandbox.write("server.pl", server);
+    let (mut slow, stdout) = std::io::pipe().unwrap();
+    let argv = ["drainit", "--deadline", "30", "sh", "-c", "perl server.pl | tee log"];
+    let run = Run::start(sandbox.pid1(&argv).stdout(stdout));
+    // 25 kB a second.
+    let reader = std::thread::spawn(move || {
+        let read = || {
+            std::thread::sleep(Duration::from_millis(40));
+            slow.read(&mut [0; 1000]).ok().filter(|&length| length > 0)
+        };
+        std::iter::from_fn(read).sum::<usize>()
+    });
+    run.wait_for("perl ready");
+    run.settle();
+    let outcome = run.stop();
+    assert_eq!((outcome.code, reader.join().unwrap()), (7, LAST_WORDS), "{outcome:#?}");
 }
 
 #[test]

@@ -108,6 +108,13 @@ fn without_proc_the_child_is_signalled_then_what_it_leaves_and_the_deadline_is_k
 }
 
 #[test]
+fn without_proc_a_dump_signal_that_ends_the_app_still_counts_as_the_kill() {
+    let line = "drainit --dump-signal ALRM --deadline 2 app 60000";
+    let outcome = behind_mount(&Sandbox::new(), "mount -t tmpfs none /proc", line).stop();
+    outcome.assert_ends(137, &["sent SIGALRM to app", "killed app"]);
+}
+
+#[test]
 fn a_process_that_joined_the_namespace_is_not_waited_for() {
     let sandbox = Sandbox::new();
     let run = sandbox.serve("drainit sh -c 'app 0; true'");
@@ -147,6 +154,24 @@ fn follow_exits_as_the_daemons_did() {
     ];
     for (script, code) in cases {
         assert_eq!(Sandbox::new().run(&["drainit", "--follow", "bash", "-c", script]).code, code, "{script}");
+    }
+}
+
+#[test]
+fn under_follow_a_reload_does_not_make_a_failed_job_count_as_an_app() {
+    let sandbox = Sandbox::new();
+    sandbox.script("job", "#!/bin/sh\nread go <gate\nexit 1\n");
+    let script = "mkfifo gate; (sleep .5; (./job &); exec app 0 --exit 0) &";
+    for reloads in [false, true] {
+        let mut run = sandbox.serve(&format!("drainit -vv --follow sh -c 'rm -f gate; {script}'"));
+        if reloads {
+            run.signal(libc::SIGHUP);
+            run.wait_for("app got HUP");
+        }
+        sandbox.write("gate", "go\n");
+        eventually("the job to be reaped", || (run.processes().len() == 2).then_some(()));
+        let outcome = run.stop();
+        assert_eq!(outcome.code, 0, "reloads: {reloads}: {outcome:#?}");
     }
 }
 

@@ -148,6 +148,26 @@ fn a_reload_passes_through_shells_to_the_app_and_spares_the_rest() {
 }
 
 #[test]
+fn a_launcher_that_has_become_a_shell_since_the_last_signal_is_passed_through() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "launch.pl",
+        r#"$SIG{TERM} = sub {}; warn "perl ready\n"; open GATE, "gate"; exec "sh", "-c", "app 0; true""#,
+    );
+    nix::unistd::mkfifo(&sandbox.path("gate"), nix::sys::stat::Mode::S_IRWXU).unwrap();
+    let mut run = sandbox.serve("drainit perl launch.pl");
+    run.signal(libc::SIGWINCH);
+    run.settle();
+    sandbox.write("gate", "");
+    run.wait_for("app ready");
+    run.signal(SIGHUP);
+    run.wait_until("the reload", |said| {
+        said.events.contains("app got HUP") || said.stderr.contains("drainit")
+    });
+    run.stop().assert_clean_stop();
+}
+
+#[test]
 fn a_shell_that_traps_a_reload_gets_it_alone() {
     let sandbox = Sandbox::new();
     let mut run =

@@ -115,6 +115,8 @@ fn with_stderr_closed_no_line_goes_to_a_client() {
 }
 
 const PATIENT: &str = "--port 8080 --idle .3 --deadline 200";
+const BY_TRAFFIC: &str = "--port 8080 --idle .3 --deadline 200 --wait-for idle";
+const QUIET_BUT_OPEN: &str = "signalling the app while port 8080 is quiet, with ";
 
 fn connection(listener: &TcpListener) -> (TcpStream, TcpStream) {
     (TcpStream::connect(listener.local_addr().unwrap()).unwrap(), listener.accept().unwrap().0)
@@ -138,7 +140,7 @@ fn assert_held(run: &mut Run, by: &str) {
 fn a_slow_request_holds_the_stop_until_it_is_answered() {
     for address in ["127.0.0.1:8080", "[::1]:8080"] {
         for earlier_requests in [0, 3] {
-            let (_sandbox, mut run) = serve(PATIENT);
+            let (_sandbox, mut run) = serve(BY_TRAFFIC);
             let (mut client, mut server) = connection(&TcpListener::bind(address).unwrap());
             for _ in 0..earlier_requests {
                 pass(&mut client, &mut server);
@@ -147,14 +149,14 @@ fn a_slow_request_holds_the_stop_until_it_is_answered() {
             pass(&mut client, &mut server);
             assert_held(&mut run, "1 connection with a request that looks unanswered");
             pass(&mut server, &mut client);
-            run.finish().assert_ends(7, &["port 8080 is idle"]);
+            run.finish().assert_ends(7, &[QUIET_BUT_OPEN]);
         }
     }
 }
 
 #[test]
 fn a_request_whose_client_has_finished_sending_holds_the_stop() {
-    let (_sandbox, mut run) = serve(PATIENT);
+    let (_sandbox, mut run) = serve(BY_TRAFFIC);
     let (mut client, mut server) = connection(&TcpListener::bind("127.0.0.1:8080").unwrap());
     pass(&mut client, &mut server);
     client.shutdown(Shutdown::Write).unwrap();
@@ -165,17 +167,17 @@ fn a_request_whose_client_has_finished_sending_holds_the_stop() {
 
 #[test]
 fn a_connection_that_waits_to_be_accepted_holds_the_stop() {
-    let (_sandbox, mut run) = serve(PATIENT);
+    let (_sandbox, mut run) = serve(BY_TRAFFIC);
     let listener = TcpListener::bind("127.0.0.1:8080").unwrap();
     let _client = TcpStream::connect("127.0.0.1:8080").unwrap();
     assert_held(&mut run, "not yet accepted");
     let _server = listener.accept().unwrap();
-    run.finish().assert_ends(7, &["port 8080 is idle"]);
+    run.finish().assert_ends(7, &[QUIET_BUT_OPEN]);
 }
 
 #[test]
 fn a_reply_that_the_client_has_not_taken_holds_the_stop() {
-    let (_sandbox, mut run) = serve(PATIENT);
+    let (_sandbox, mut run) = serve(BY_TRAFFIC);
     let (mut client, mut server) = connection(&TcpListener::bind("127.0.0.1:8080").unwrap());
     server.set_nonblocking(true).unwrap();
     while server.write(&[0; 65536]).is_ok() {}
@@ -187,7 +189,7 @@ fn a_reply_that_the_client_has_not_taken_holds_the_stop() {
 
 #[test]
 fn quiet_keep_alive_connections_and_a_busy_neighbour_do_not_hold_the_stop() {
-    let (_sandbox, mut run) = serve(PATIENT);
+    let (_sandbox, mut run) = serve(BY_TRAFFIC);
     let (listener, neighbour) =
         (TcpListener::bind("127.0.0.1:8080").unwrap(), TcpListener::bind("127.0.0.1:9090").unwrap());
     let (_never_used, (mut client, mut server)) = (connection(&listener), connection(&listener));
@@ -198,12 +200,12 @@ fn quiet_keep_alive_connections_and_a_busy_neighbour_do_not_hold_the_stop() {
         (0..50).for_each(|_| drop(connection(&neighbour)));
         (!run.is_running()).then_some(())
     });
-    run.finish().assert_ends(7, &["port 8080 is idle"]);
+    run.finish().assert_ends(7, &[QUIET_BUT_OPEN]);
 }
 
 #[test]
 fn a_pooled_connection_whose_sparse_requests_were_answered_at_once_does_not_hold_the_stop() {
-    let (_sandbox, mut run) = serve(&format!("{PATIENT} --delay 1"));
+    let (_sandbox, mut run) = serve(&format!("{BY_TRAFFIC} --delay 1"));
     let listener = TcpListener::bind("127.0.0.1:8080").unwrap();
     let exchange = |(client, server): &mut (TcpStream, TcpStream), reply_after| {
         std::thread::sleep(Duration::from_millis(120));
@@ -218,7 +220,7 @@ fn a_pooled_connection_whose_sparse_requests_were_answered_at_once_does_not_hold
     run.signal(libc::SIGTERM);
     run.wait_for("still serving");
     (0..2).for_each(|_| exchange(&mut mixed, 0));
-    run.finish().assert_ends(7, &["port 8080 is idle"]);
+    run.finish().assert_ends(7, &[QUIET_BUT_OPEN]);
 }
 
 #[test]
@@ -235,8 +237,8 @@ fn a_stream_of_very_short_connections_holds_the_stop() {
 }
 
 #[test]
-fn with_wait_for_closed_any_open_connection_holds_the_stop() {
-    let (_sandbox, mut run) = serve(&format!("{PATIENT} --wait-for closed"));
+fn by_default_any_open_connection_holds_the_stop() {
+    let (_sandbox, mut run) = serve(PATIENT);
     let quiet = connection(&TcpListener::bind("127.0.0.1:8080").unwrap());
     assert_held(&mut run, "1 connection still open");
     drop(quiet);
@@ -249,6 +251,68 @@ fn a_port_that_stays_busy_is_given_up_at_signal_by() {
     let (mut client, mut server) = connection(&TcpListener::bind("127.0.0.1:8080").unwrap());
     pass(&mut client, &mut server);
     run.stop().assert_ends(7, &["signalling the app while port 8080 is busy: 1 connection"]);
+}
+
+/// When the signal stage began, by drainit's own clock, with a connection that never closes.
+fn signalled_after(command: &str) -> (i32, u64) {
+    private_network();
+    let sandbox = Sandbox::new();
+    let _open = connection(&TcpListener::bind("127.0.0.1:8080").unwrap());
+    let outcome = sandbox.serve(&format!("drainit -v --log-format json --port 8080 {command}")).stop();
+    let signal = outcome.json().into_iter().find(|line| line["event"] == "signal").unwrap();
+    (outcome.code, signal["ms"].as_u64().unwrap())
+}
+
+#[test]
+fn an_app_with_no_handler_serves_until_just_before_the_deadline() {
+    for command in ["sh -c 'echo sh ready; exec sleep 60'", "sh -c 'echo sh ready; sleep 60; true'"] {
+        let (code, ms) = signalled_after(command);
+        assert!(code == 143 && ms >= 8000, "{command}: exit {code}, signalled after {ms} ms");
+    }
+}
+
+#[test]
+fn an_app_with_a_handler_keeps_a_third_of_the_time() {
+    let (code, ms) = signalled_after("app 0");
+    assert!(code == 7 && (6000..8000).contains(&ms), "exit {code}, signalled after {ms} ms");
+}
+
+#[test]
+fn a_long_delay_leaves_time_for_the_port() {
+    let (_sandbox, mut run) = serve("--delay 6 --port 8080");
+    let (mut client, mut server) = connection(&TcpListener::bind("127.0.0.1:8080").unwrap());
+    pass(&mut client, &mut server);
+    run.signal(libc::SIGTERM);
+    run.wait_for("waiting for port 8080");
+    assert_eq!(run.so_far().events, "app ready\n");
+    pass(&mut server, &mut client);
+    drop((client, server));
+    assert_eq!(run.finish().code, 7);
+}
+
+#[test]
+fn each_of_two_ports_holds_the_stop() {
+    for last in [0, 1] {
+        let (_sandbox, mut run) = serve(&format!("{PATIENT} --port 8082"));
+        let listeners = [8080, 8082].map(|port| TcpListener::bind(("127.0.0.1", port)).unwrap());
+        let [closed_last, closed_first] = [last, 1 - last].map(|index| connection(&listeners[index]));
+        assert_held(&mut run, "still open");
+        drop(closed_first);
+        assert_held(&mut run, "still open");
+        drop(closed_last);
+        assert_eq!(run.finish().code, 7);
+    }
+}
+
+#[test]
+fn readiness_needs_every_port_to_listen() {
+    for options in ["--port 8080 --port 8082", "--port 8082 --port 8080"] {
+        let (_sandbox, _run) = serve(&format!("--ready 8081 {options}"));
+        let _first = TcpListener::bind("127.0.0.1:8080").unwrap();
+        assert!(ask(GET).starts_with("HTTP/1.1 503 "), "{options}");
+        let _second = TcpListener::bind("127.0.0.1:8082").unwrap();
+        assert!(ask(GET).starts_with("HTTP/1.1 200 "), "{options}");
+    }
 }
 
 #[test]

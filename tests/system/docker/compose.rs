@@ -70,9 +70,10 @@ fn it_turns_healthy_and_long_tasks_finish_in_the_grace_period() {
 }
 
 #[test]
-fn control_the_grace_period_without_its_deadline_loses_them() {
+fn control_the_grace_period_with_the_images_own_deadline_loses_them() {
     // Tasks of a minute are still running 9 s into the stop, however late that comes.
-    let (code, log) = Project::up(json!({"environment": {"DRAINIT_DEADLINE": "", "TASK_MS": 60000}})).stop();
+    let (code, log) =
+        Project::up(json!({"environment": {"DRAINIT_DEADLINE": "9s", "TASK_MS": 60000}})).stop();
     assert!(code == "137" && log.contains("killed java") && !log.contains("finished"), "{code} {log}");
 }
 

@@ -49,3 +49,12 @@ fn a_deadline_kill() {
     container.wait_until_up("up");
     assert_cause(container.stop(&["-t60"]), "deadline");
 }
+
+#[test]
+fn a_kill_9_after_a_workers_oom_kill() {
+    let mut container = limited("json", &format!("{GLUTTON}; echo $$ >/tmp/pid; echo up; exec sleep 120"));
+    container.wait_until_up("up");
+    assert!(container.so_far().stderr.contains("Killed"));
+    docker(&["exec", "-d", &container.name, "sh", "-c", "kill -9 $(cat /tmp/pid)"]);
+    assert_cause(container.finish(), "signalled");
+}

@@ -2,6 +2,7 @@
 
 mod compose;
 mod container;
+mod deadline;
 mod endings;
 mod engine_init;
 mod example;

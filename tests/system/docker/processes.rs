@@ -76,3 +76,35 @@ fn an_app_that_keeps_forking_under_a_pids_limit_ends_at_the_deadline() {
     assert!(outcome.code == 137 && outcome.stderr.contains("killed python3"), "{outcome:#?}");
     assert!((Duration::from_secs(2)..Duration::from_secs(20)).contains(&outcome.took), "{outcome:#?}");
 }
+
+/// A master over 30 workers. Its drain takes 0.25 s of CPU, and it then prints what drainit used meanwhile.
+const BUSY_DRAIN: &str = "
+import os, signal, time
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+signal.signal(signal.SIGTERM, lambda *_: None)
+gone, alive = os.pipe()
+for _ in range(30):
+    if not os.fork():
+        os.close(alive)
+        os.read(gone, 1)
+        os._exit(0)
+print('up', flush=True)
+init_ms = lambda: int(open('/proc/1/schedstat').read().split()[0]) // 1000000
+before = init_ms()
+signal.sigtimedwait([signal.SIGTERM], 120)
+end = time.process_time() + 0.25
+while time.process_time() < end:
+    pass
+print(init_ms() - before, flush=True)
+os._exit(0)";
+
+#[test]
+fn under_a_small_cpu_quota_drainit_leaves_it_to_the_drain() {
+    let script = r#"python3 -c "$0"; exit"#;
+    let mut container = Container::run(&["-eDRAINIT_DEADLINE=30s", &GLIBC, "sh", "-c", script, BUSY_DRAIN]);
+    container.wait_until_up("up");
+    docker(&["update", "--cpus=0.05", &container.name]);
+    let outcome = container.stop(&["-t60"]);
+    let used_ms = outcome.stdout.lines().last().unwrap().parse::<u32>();
+    assert!(outcome.code == 0 && used_ms.is_ok_and(|ms| ms < 12), "{outcome:#?}");
+}

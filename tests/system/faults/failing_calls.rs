@@ -112,6 +112,24 @@ fn with_every_stage() {
     assert_survives_each_failure(STAGES, ("", APP));
 }
 
+/// Were the checks to end, the stop would wait for `--signal-by`, which is longer than the test does.
+#[test]
+fn one_failed_netlink_call_does_not_end_the_port_checks() {
+    private_network();
+    let (sandbox, listener) = (tiny::sandbox(), TcpListener::bind("127.0.0.1:8080").unwrap());
+    for call in ["socket", "sendto", "recvfrom"] {
+        let open = (TcpStream::connect("127.0.0.1:8080").unwrap(), listener.accept().unwrap());
+        let options = "-v --deadline 300 --port 8080 --idle 10ms --wait-for closed";
+        let subject = Subject::ready(&sandbox, Place::Pid1, options, ("", APP));
+        let strace = Strace::attach(&subject, &[format!("{call}:error=ENOBUFS:when=1")]);
+        subject.signal(libc::SIGTERM);
+        subject.run.wait_for("1 connection still open");
+        eventually(&format!("{call} to fail"), || strace.log().contains("(INJECTED)").then_some(()));
+        drop(open);
+        subject.finish().check_clean(&[7]).unwrap();
+    }
+}
+
 #[test]
 fn a_kernel_without_the_newer_calls_loses_nothing() {
     let sandbox = tiny::sandbox();

@@ -39,7 +39,7 @@ fn build_images(folder: &Path) {
     );
 }
 
-/// One node serves them all, side by side: the longest takes a whole grace period.
+/// One node serves them all, side by side: the longest takes just over a grace period.
 #[test]
 fn pods_on_a_real_kubelet() {
     let sandbox = Sandbox::new();
@@ -53,7 +53,9 @@ fn pods_on_a_real_kubelet() {
         };
     }
     side_by_side! {
-        the_default_deadline_is_29_seconds_and_its_kill_is_the_termination_message,
+        a_stop_is_overdue_after_29_seconds_and_that_is_the_termination_message,
+        an_overdue_stop_that_ends_well_leaves_no_termination_message,
+        the_kill_at_a_deadline_that_is_set_is_the_termination_message,
         the_readiness_probe_follows_the_port_and_the_stop,
         a_deleted_pod_answers_its_request_and_exits_early,
         a_deleted_pod_loses_its_request_without_the_port,
@@ -74,10 +76,10 @@ fn edited(manifest: &str, edits: &[(&str, &str)]) -> String {
 }
 
 /// A pod that runs once, with drainit as its entrypoint.
-fn run_once<'a>(node: &'a Node, name: &str, mut container: Value) -> Pod<'a> {
+fn run_once<'a>(node: &'a Node, name: &str, grace: Duration, mut container: Value) -> Pod<'a> {
     container["name"] = "app".into();
     container["image"] = "localhost/tools:1".into();
-    let spec = json!({ "restartPolicy": "Never", "containers": [container] });
+    let spec = json!({ "restartPolicy": "Never", "terminationGracePeriodSeconds": grace.as_secs(), "containers": [container] });
     node.create(name, &manifest(name, spec))
 }
 
@@ -146,22 +148,43 @@ fn a_deleted_pod_loses_its_request_without_the_port(node: &Node) {
     assert_ne!(request.join().unwrap().as_deref(), Some("answered"));
 }
 
-/// With no API server the pod has no KUBERNETES_SERVICE_HOST, so drainit must know Kubernetes by more than that.
-/// A failed liveness probe makes the kubelet stop the container and keep the pod's status.
-fn the_default_deadline_is_29_seconds_and_its_kill_is_the_termination_message(node: &Node) {
-    let command = ["test", "!", "-e", "/sick"];
-    let probe = json!({ "exec": { "command": command }, "periodSeconds": 1, "timeoutSeconds": 60 });
-    let pod = run_once(node, "stuck", json!({ "args": ["app", "100000"], "livenessProbe": probe }));
+/// Has the kubelet stop the container for a failed liveness probe, which keeps the pod's status.
+fn stop_as_sick<'a>(node: &'a Node, name: &str, grace: Duration, args: &[&str], env: Value) -> Pod<'a> {
+    let probe = json!({
+        "exec": { "command": ["test", "!", "-e", "/sick"] },
+        "periodSeconds": 1,
+        "timeoutSeconds": 60,
+    });
+    let pod = run_once(node, name, grace, json!({ "args": args, "env": env, "livenessProbe": probe }));
     pod.wait_for("app ready");
     assert!(!pod.exec(&["env"]).contains("KUBERNETES"));
-    let start = Instant::now();
     pod.exec(&["touch", "/sick"]);
+    pod.wait_for("app got TERM");
+    pod
+}
 
+/// With no API server the pod has no KUBERNETES_SERVICE_HOST, so drainit must know Kubernetes by more than that.
+fn a_stop_is_overdue_after_29_seconds_and_that_is_the_termination_message(node: &Node) {
+    let pod = stop_as_sick(node, "stuck", GRACE_PERIOD, &["app", "100000"], json!([]));
     let (code, message) = ending(&pod);
     assert_eq!(code, 137);
-    assert!(message.contains("killed app (pid ") && message.contains(" 29s "), "{message}");
+    assert!(["overdue", "app (pid ", " 29s"].iter().all(|text| message.contains(text)), "{message}");
+    assert!(!pod.log().contains("killed"), "the kill is the kubelet's: {}", pod.log());
+    assert!(message.lines().all(|line| pod.log().contains(line)), "{message} is not in {}", pod.log());
+}
+
+fn an_overdue_stop_that_ends_well_leaves_no_termination_message(node: &Node) {
+    let pod = stop_as_sick(node, "slow", 2 * GRACE_PERIOD, &["app", "32000", "--exit", "0"], json!([]));
+    assert_eq!(ending(&pod), (0, String::new()));
+    assert!(pod.log().contains("overdue") && pod.log().contains("app done"), "{}", pod.log());
+}
+
+fn the_kill_at_a_deadline_that_is_set_is_the_termination_message(node: &Node) {
+    let env = json!([{ "name": "DRAINIT_DEADLINE", "value": "2s" }]);
+    let pod = stop_as_sick(node, "killed", GRACE_PERIOD, &["app", "100000"], env);
+    let (code, message) = ending(&pod);
+    assert!(code == 137 && message.contains("killed app (pid "), "{code} {message}");
     assert!(pod.log().contains(message.trim()), "{message} is not in {}", pod.log());
-    assert!(start.elapsed() >= Duration::from_secs(29));
 }
 
 fn an_oom_kill_is_the_termination_message(node: &Node) {
@@ -169,8 +192,12 @@ fn an_oom_kill_is_the_termination_message(node: &Node) {
     let direct = hog.split(' ').collect::<Vec<_>>();
     let script = format!("{hog}; exit $?");
     for (name, args) in [("hog", direct), ("hog-in-shell", vec!["sh", "-c", &script])] {
-        let pod =
-            run_once(node, name, json!({ "args": args, "resources": { "limits": { "memory": "64Mi" } } }));
+        let pod = run_once(
+            node,
+            name,
+            GRACE_PERIOD,
+            json!({ "args": args, "resources": { "limits": { "memory": "64Mi" } } }),
+        );
         let (code, message) = ending(&pod);
         assert_eq!(code, 137, "{name}");
         assert!(message.contains("memory") && message.contains("64 MiB"), "{name}: {message}");
@@ -182,7 +209,8 @@ fn an_ordinary_exit_leaves_the_termination_message_alone(node: &Node) {
     for (name, policy, message) in
         [("plain", "File", ""), ("fallback", "FallbackToLogsOnError", "no database\n")]
     {
-        let pod = run_once(node, name, json!({ "args": args, "terminationMessagePolicy": policy }));
+        let pod =
+            run_once(node, name, GRACE_PERIOD, json!({ "args": args, "terminationMessagePolicy": policy }));
         assert_eq!(ending(&pod), (3, message.to_owned()));
     }
 }

@@ -40,12 +40,12 @@ fn stop(line: &str, signals: &[i32]) -> impl Fn(&Init) -> String {
 }
 
 #[test]
-fn there_is_no_default_deadline() {
+fn the_default_deadline_kills_no_app() {
     compare(ALL, "7 drained", &[], stop(&format!("{{init}} {}", SLOW_APP.join(" ")), &[SIGTERM]));
 }
 
 #[test]
-fn nor_is_there_under_the_engines_names_but_there_is_under_its_own() {
+fn nor_does_it_under_the_engines_names_or_any_other() {
     let sandbox = Sandbox::new();
     let runs = ["docker-init", "podman-init", "init"].map(|name| {
         sandbox.install(drainit(), name);
@@ -54,10 +54,7 @@ fn nor_is_there_under_the_engines_names_but_there_is_under_its_own() {
         run.signal(SIGTERM);
         run
     });
-    assert_eq!(
-        runs.map(|run| ending(&run.finish())),
-        ["7 drained", "7 drained", "137 killed at the deadline"]
-    );
+    assert_eq!(runs.map(|run| ending(&run.finish())), ["7 drained"; 3]);
 }
 
 #[test]
@@ -95,9 +92,9 @@ fn leftovers_get_the_usual_deadline_and_commands_code_stands() {
 }
 
 #[test]
-fn so_do_those_of_a_command_that_was_asked_to_stop() {
-    let line = "{init} -- sh -c 'trap \"exit 3\" TERM; app 100000 & wait'";
-    compare(ALL, "3 killed at the deadline", &[Differs(ALL, "3 lost", LEFTOVERS)], stop(line, &[SIGTERM]));
+fn an_app_that_its_script_leaves_in_a_stop_is_no_leftover() {
+    let line = format!("{{init}} -- sh -c 'trap \"exit 3\" TERM; {} & wait'", SLOW_APP.join(" "));
+    compare(ALL, "3 drained", &[Differs(ALL, "3 lost", LEFTOVERS)], stop(&line, &[SIGTERM]));
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod haproxy;
 mod nginx;
+mod protocols;
 mod rabbitmq;
 mod redis;
 mod streams;

@@ -29,28 +29,31 @@ fn download(options: &[&str], path: &str) -> (i32, String) {
 }
 
 #[test]
-fn pauses_shorter_than_idle_hold_the_stop() {
-    assert_eq!(download(&["--idle", "2s"], "/stream/20/200"), (0, ".".repeat(20) + "8080\n"));
-}
-
-#[test]
-fn a_pause_longer_than_idle_ends_the_stream() {
-    const PARTIAL_FILE: i32 = 18;
-    assert_eq!(download(&["--idle", "500ms"], "/stream/2/30000"), (PARTIAL_FILE, ".".into()));
-}
-
-#[test]
-fn wait_for_closed_holds_the_stop_through_long_pauses() {
+fn under_idle_pauses_shorter_than_idle_hold_the_stop() {
     assert_eq!(
-        download(&["--idle", "500ms", "--wait-for", "closed"], "/stream/2/1500"),
-        (0, "..8080\n".into())
+        download(&["--wait-for", "idle", "--idle", "2s"], "/stream/20/200"),
+        (0, ".".repeat(20) + "8080\n")
     );
 }
 
 #[test]
-fn wait_for_closed_waits_for_a_quiet_keep_alive_connection_until_signal_by() {
+fn under_idle_a_pause_longer_than_idle_ends_the_stream() {
+    const PARTIAL_FILE: i32 = 18;
+    assert_eq!(
+        download(&["--wait-for", "idle", "--idle", "500ms"], "/stream/2/30000"),
+        (PARTIAL_FILE, ".".into())
+    );
+}
+
+#[test]
+fn long_pauses_hold_the_stop() {
+    assert_eq!(download(&["--idle", "500ms"], "/stream/2/1500"), (0, "..8080\n".into()));
+}
+
+#[test]
+fn a_quiet_keep_alive_connection_holds_the_stop_until_signal_by() {
     let host = Host::new();
-    let server = server(&host, &["--idle", "100ms", "--wait-for", "closed", "--signal-by", "2s"]);
+    let server = server(&host, &["--idle", "100ms", "--signal-by", "2s"]);
     let mut connection = TcpStream::connect("127.0.0.1:8080").unwrap();
     connection.write_all(b"GET / HTTP/1.1\r\nHost: localhost\r\n\r\n").unwrap();
     assert!(connection.read(&mut [0; 1024]).unwrap() > 0);
