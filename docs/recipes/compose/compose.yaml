@@ -1,7 +1,7 @@
 services:
   app:
     build: .
-    # drainit can't see the grace period, so change these two together.
+    # The image sets a deadline of 9 s, so change these two together.
     stop_grace_period: 30s
     environment:
       DRAINIT_DEADLINE: 29s

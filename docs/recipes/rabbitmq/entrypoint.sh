@@ -1,3 +1,3 @@
 #!/bin/sh
-# The deadline must be longer than the slowest message.
-exec drainit --deadline 29s -- start.sh
+# The platform's grace period must be longer than the slowest message.
+exec drainit -- start.sh

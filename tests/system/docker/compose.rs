@@ -70,6 +70,12 @@ fn it_turns_healthy_and_long_tasks_finish_in_the_grace_period() {
 }
 
 #[test]
+fn with_no_deadline_the_grace_period_alone_lets_them_finish() {
+    let (code, log) = Project::up(json!({"environment": {"DRAINIT_DEADLINE": ""}})).stop();
+    assert!(code == "143" && log.contains("3 of 3 tasks finished"), "{code} {log}");
+}
+
+#[test]
 fn control_the_grace_period_with_the_images_own_deadline_loses_them() {
     // Tasks of a minute are still running 9 s into the stop, however late that comes.
     let (code, log) =
