@@ -8,7 +8,7 @@ use crate::report::log::{Level, Line};
 use crate::report::{exec, quoted};
 use crate::sys::entry::List;
 use crate::sys::spawn::{self, Group, Program};
-use crate::sys::{details, files};
+use crate::sys::{files, helper, mark};
 use nix::errno::Errno;
 use nix::unistd::{AccessFlags, access};
 use std::ffi::{CStr, CString};
@@ -43,7 +43,6 @@ impl<'a> Launcher<'a> {
             path: &path,
             arguments: &self.config.command,
             environment: self.environment,
-            overrides: &[],
             listen_pid: self.config.listen_pid == Some(self.place.pid as u64),
             group: match (self.config.peer, self.config.scope) {
                 _ if self.place.terminal_group.is_some() => Group::Shared,
@@ -71,7 +70,8 @@ impl<'a> Launcher<'a> {
             _ => return None,
         };
         let name = self.config.command.first()?.to_bytes();
-        exec::explain_exit(name, &self.path, errno, self.config.search_path).map(failure)
+        let explain = || exec::explain_exit(name, &self.path, errno, self.config.search_path);
+        helper::ask(|| explain().unwrap_or_default()).filter(|cause| !cause.is_empty()).map(failure)
     }
 
     /// Only warnings, since a start script may yet install a hook's program.
@@ -79,12 +79,15 @@ impl<'a> Launcher<'a> {
         let hooks = [("pre-stop", &self.config.pre_stop), ("post-stop", &self.config.post_stop)];
         hooks.into_iter().filter_map(|(name, hook)| {
             let program = hook.as_ref()?.first()?.to_bytes();
-            files::find_program(program, self.config.search_path)
-                .and_then(|path| access(&*path, AccessFlags::X_OK))
-                .err()?;
-            let message =
-                format!("the {name} hook will fail unless {} can be executed by then.", quoted(program));
-            Some(Line::new(Level::Warning, "settings", message))
+            let check = || {
+                let found = files::find_program(program, self.config.search_path);
+                let warning =
+                    format!("the {name} hook will fail unless {} can be executed by then.", quoted(program));
+                found.and_then(|path| access(&*path, AccessFlags::X_OK)).map_or(warning, |()| String::new())
+            };
+            // The shell was found when the settings were read.
+            let message = (program != spawn::SHELL.to_bytes()).then(|| helper::ask(check))??;
+            (!message.is_empty()).then(|| Line::new(Level::Warning, "settings", message))
         })
     }
 
@@ -95,20 +98,16 @@ impl<'a> Launcher<'a> {
             HookKind::PostStop(code) => (&self.config.post_stop, Some(format!("DRAINIT_EXIT_CODE={code}"))),
         };
         let arguments: Vec<&CStr> = hook.iter().flatten().map(|argument| &**argument).collect();
-        let overrides: Vec<_> = exit_code
-            .into_iter()
-            .chain([details::hook_mark(self.place.pid)])
-            .flat_map(CString::new)
-            .collect();
-        let name = arguments.first().ok_or(Errno::ENOENT)?;
-        spawn::spawn(&Program {
-            path: &files::find_program(name.to_bytes(), self.config.search_path)?,
-            arguments: &arguments,
-            environment: self.environment,
-            overrides: &overrides.iter().map(|entry| &**entry).collect::<Vec<_>>(),
-            listen_pid: false,
-            group: Group::Detached,
-        })
+        let added: Vec<_> =
+            exit_code.into_iter().chain([mark::of_hooks().into()]).flat_map(CString::new).collect();
+        fn name(entry: &CStr) -> Option<&[u8]> {
+            entry.to_bytes().split(|&byte| byte == b'=').next()
+        }
+        let mut environment: Vec<&CStr> = added.iter().map(|entry| &**entry).collect();
+        for entry in self.environment.filter(|entry| added.iter().all(|new| name(new) != name(entry))) {
+            environment.push(entry);
+        }
+        spawn::spawn_hook(&arguments, &environment, self.config.search_path)
     }
 }
 

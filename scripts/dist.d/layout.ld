@@ -8,6 +8,7 @@ SECTIONS {
         *(.text*5model10signalling* .text*5model5scope* .text*5model4kill* .text*5model9survivors* .text*5model7forward*)
         *(.text*5model4idle* .text*5model4port* .text*5model7outcome* .text*5model5hooks* .text*5model10foreground*)
         *(.text*6looked* .text*11app_is_over* .text*5Model5begin* .text*5model7process7Process*)
+        *(.text*3sys4scan* .text*3sys6errand* .text*3sys6helper* .text*3sys4mark*)
         *(.text*3sys6procfs* .text*3sys7details* .text*3sys4kill* .text*5slice4sort*)
         *(.text*10Supervisor6report* .text*8Reporter6finish* .text*8Launcher4hook* .text*6report6ending* .text*5model6ending*)
     }

@@ -14,6 +14,7 @@ pub enum Readiness {
 pub struct Request {
     start: [u8; 8],
     length: usize,
+    skipped: usize,
     at_line_start: bool,
     complete: bool,
 }
@@ -22,10 +23,15 @@ impl Request {
     /// Returns whether it is time to reply.
     pub fn feed(&mut self, bytes: &[u8]) -> bool {
         for &byte in bytes.iter().take(BYTES - self.length) {
-            if let Some(slot) = self.start.get_mut(self.length) {
+            self.length += 1;
+            // Empty lines may come before the request (RFC 9112, 2.2).
+            if self.length == self.skipped + 1 && matches!(byte, b'\r' | b'\n') {
+                self.skipped += 1;
+                continue;
+            }
+            if let Some(slot) = self.start.get_mut(self.length - self.skipped - 1) {
                 *slot = byte;
             }
-            self.length += 1;
             self.complete |= byte == b'\n' && self.at_line_start;
             self.at_line_start = byte == b'\n' || byte == b'\r' && self.at_line_start;
         }

@@ -37,7 +37,7 @@ pub fn parse_head(head: &[u8]) -> Head<'_> {
         let argument =
             words.find(|word| !word.starts_with(b"-") && !word.contains(&b'=')).unwrap_or_default();
         Head::Script { interpreter, argument, crlf: line.ends_with(b"\r") }
-    } else if [&b"\xef\xbb\xbf"[..], b"\xff\xfe", b"\xfe\xff"].iter().any(|mark| head.starts_with(mark)) {
+    } else if files::has_byte_order_mark(head) {
         Head::ByteOrderMark
     } else {
         parse_elf(head).unwrap_or(Head::Other)

@@ -1,7 +1,7 @@
 //! Kubernetes' termination message: the lines that explain a bad ending, in the pod's status.
 
 use super::log::{Line, printable};
-use crate::sys::files;
+use crate::sys::{files, helper};
 use nix::fcntl::OFlag;
 use nix::sys::uio::{pread, pwrite};
 use nix::unistd::ftruncate;
@@ -34,16 +34,22 @@ impl Message {
 
     /// Leaves that much of the text in the file, unless the app has written a message of its own.
     fn keep(&mut self, length: usize) {
-        if length == self.written {
-            return;
+        if length != self.written {
+            // The file is on a disk of the node's, which may have stopped answering.
+            let written = helper::ask(|| self.rewrite(length).unwrap_or(self.written).to_string());
+            self.written = written.and_then(|written| written.parse().ok()).unwrap_or(self.written);
         }
-        let Ok(file) = files::open(PATH, OFlag::O_RDWR) else { return };
+    }
+
+    /// Returns how much of the text is in the file now.
+    fn rewrite(&self, length: usize) -> Option<usize> {
+        let file = files::open(PATH, OFlag::O_RDWR).ok()?;
         let mut found = vec![0; 2 * BYTES];
-        let Ok(found_length) = pread(&file, &mut found, 0) else { return };
+        let found_length = pread(&file, &mut found, 0).ok()?;
         let ours = self.text.as_bytes();
-        let Some(appended) = found[..found_length].strip_prefix(&ours[..self.written]) else { return };
+        let appended = found[..found_length].strip_prefix(&ours[..self.written])?;
         let content = if appended.is_empty() { &ours[..length] } else { appended };
         let _ = pwrite(&file, content, 0).and_then(|length| ftruncate(&file, length as _));
-        self.written = if appended.is_empty() { length } else { 0 };
+        Some(if appended.is_empty() { length } else { 0 })
     }
 }

@@ -18,7 +18,7 @@ use crate::report::reporter::Reporter;
 use crate::sys::cgroup::OomCounter;
 use crate::sys::glance::Glance;
 use crate::sys::sockets::{self, PortWatch};
-use crate::sys::{clock, descriptors, kill, procfs, signals};
+use crate::sys::{clock, descriptors, kill, scan, signals};
 use nix::unistd;
 use std::os::fd::{AsRawFd, OwnedFd};
 use std::time::Duration;
@@ -179,10 +179,10 @@ impl<'a> Supervisor<'a> {
             Action::Look(look) => {
                 self.watched.clear();
                 let out_of_time = || look.give_up_at.is_some_and(|at| clock::now() > self.start + at);
-                return Some(Event::Tree(procfs::look(self.place.pid, &look, &out_of_time)));
+                return Some(Event::Tree(scan::look(self.place.pid, &look, &out_of_time)));
             }
-            Action::Glance(pid, signal) => {
-                return Some(Event::Glanced(self.glance.take(self.place.pid, pid, signal)));
+            Action::Glance(pid, _) => {
+                return Some(Event::Glanced(self.glance.take(self.place.pid, pid)));
             }
             Action::Watch(pids) => {
                 self.watched = pids.iter().copied().flat_map(kill::pidfd).collect();

@@ -1,7 +1,8 @@
 //! How much of its input a logger has yet to read.
 
-use super::files;
+use super::{errand, files};
 use crate::model::process::Pid;
+use nix::errno::Errno;
 use nix::fcntl::{OFlag, readlinkat};
 use std::os::fd::AsRawFd;
 
@@ -9,8 +10,13 @@ use std::os::fd::AsRawFd;
 pub fn in_stdin(pid: Pid) -> Option<u64> {
     let link = format!("/proc/{pid}/fd/0");
     readlinkat(nix::fcntl::AT_FDCWD, link.as_str()).ok()?.as_encoded_bytes().strip_prefix(b"pipe:")?;
-    let pipe = files::open(link.as_str(), OFlag::O_RDONLY).ok()?;
-    let mut bytes: libc::c_int = 0;
-    // SAFETY: the call writes one int.
-    (unsafe { libc::ioctl(pipe.as_raw_fd(), libc::FIONREAD, &mut bytes) } == 0).then_some(bytes as u64)
+    // Each step takes the pipe's lock, which a writer holds while it splices from a file.
+    let measure = || {
+        let pipe = files::open(link.as_str(), OFlag::O_RDONLY)?;
+        let mut bytes: libc::c_int = 0;
+        // SAFETY: the call writes one int.
+        Errno::result(unsafe { libc::ioctl(pipe.as_raw_fd(), libc::FIONREAD, &mut bytes) })
+            .map(|_| bytes as u64)
+    };
+    errand::may_wait(link.as_bytes(), measure).ok()
 }

@@ -1,14 +1,14 @@
 //! The costlier facts about a process, read only where the delivery rule can use them.
 
-use super::files::{self, is_a};
+use super::files::{self, Cached};
 use super::procfs::{self, numbered_entries, read, unless_hidden};
-use super::signals;
+use super::{errand, mark, signals};
 use crate::model::event::Look;
 use crate::model::process::{Asleep, Details, Kind, Pid, Process, Role, State, Stdin};
 use crate::model::signal::{Signal, Signals};
 use crate::model::tree::Tree;
 use nix::errno::Errno;
-use nix::sys::stat::{self, FileStat};
+use nix::sys::stat;
 use nix::unistd::{Gid, Uid, geteuid, setfsgid, setfsuid};
 
 /// A pipe to a logger is among a process's first descriptors; a server may have thousands more.
@@ -24,12 +24,7 @@ const SLEEPS: [(&[u8], libc::c_long, Asleep); 4] = [
 ];
 const NULL_DEVICE: libc::dev_t = libc::makedev(1, 3);
 
-/// The variable that marks a hook's descendants, even those that leave its session.
-pub fn hook_mark(own_pid: Pid) -> String {
-    format!("DRAINIT_HOOK={own_pid}")
-}
-
-pub fn add(tree: &mut Tree, own_pid: Pid, look: &Look, out_of_time: &dyn Fn() -> bool) -> Option<()> {
+pub fn add(tree: &mut Tree, look: &Look, out_of_time: &dyn Fn() -> bool) -> Option<()> {
     let has_children = tree.has_children();
     let mut wanted = vec![false; has_children.len()];
     let mut allowance = look.details;
@@ -49,7 +44,7 @@ pub fn add(tree: &mut Tree, own_pid: Pid, look: &Look, out_of_time: &dyn Fn() ->
         let process = &tree.processes[index];
         let hook = look.hook_session.is_some_and(|session| {
             process.session == session
-                || parent.map_or_else(|| is_marked(process.pid(), own_pid), |(_, parent)| parent.hook)
+                || parent.map_or_else(|| mark::is_on(process.pid()), |(_, parent)| parent.hook)
         });
         let owned = |parent: &Process| parent.details.is_some() && parent.role(look.stop_signal) == Role::App;
         wanted[index] =
@@ -94,12 +89,6 @@ pub fn add(tree: &mut Tree, own_pid: Pid, look: &Look, out_of_time: &dyn Fn() ->
         }
     }
     Some(())
-}
-
-fn is_marked(pid: Pid, own_pid: Pid) -> bool {
-    let mark = hook_mark(own_pid);
-    let environment = std::fs::read(format!("/proc/{pid}/environ")).unwrap_or_default();
-    environment.split(|&byte| byte == 0).any(|entry| entry == mark.as_bytes())
 }
 
 fn describe(process: &mut Process, look: &Look) -> nix::Result<()> {
@@ -165,9 +154,12 @@ fn private_details(process: &Process, kind: Kind, look: &Look) -> nix::Result<De
     }
     let mut buffer = [0; 256];
     let sleeps_in = read(pid, "wchan", &mut buffer)?.unwrap_or_default();
-    let mentions = |name: &[u8]| sleeps_in.windows(name.len()).any(|word| word == name);
+    // A compiler's copy of a function has a suffix, as in `do_wait.isra.0`. The kernel's wrappers and
+    // variants have a prefix, as in `__x64_sys_rt_sigsuspend` and `anon_pipe_write`.
+    let function = sleeps_in.split(|&byte| byte == b'.').find(|part| !part.is_empty()).unwrap_or_default();
+    let is = |name: &[u8]| matches!(function.strip_suffix(name), Some([] | [.., b'_']));
     details.asleep =
-        SLEEPS.iter().find(|(name, ..)| mentions(name)).map_or(Asleep::Otherwise, |&(.., asleep)| asleep);
+        SLEEPS.iter().find(|(name, ..)| is(name)).map_or(Asleep::Otherwise, |&(.., asleep)| asleep);
     // `wchan` reads 0 for a task that is still on a run queue, which on a busy machine can last.
     let is_unclear = sleeps_in.len() <= 1 && process.state == State::Sleeping;
     if is_unclear || is_shell && process.caught.has(Signal::TERM) {
@@ -189,27 +181,33 @@ fn private_details(process: &Process, kind: Kind, look: &Look) -> nix::Result<De
 }
 
 /// What a descriptor is open on, and whether for writing. `None` if it is closed.
-fn descriptor(pid: Pid, fd: i32, wanted: fn(&FileStat) -> bool) -> nix::Result<Option<(FileStat, bool)>> {
+fn descriptor(pid: Pid, fd: i32, wanted: fn(&Cached) -> bool) -> nix::Result<Option<(Cached, bool)>> {
     let link = format!("/proc/{pid}/fd/{fd}");
-    let found = stat::stat(link.as_str()).and_then(|file| match wanted(&file) {
-        true => Ok(Some((file, stat::lstat(link.as_str())?.st_mode & libc::S_IWUSR != 0))),
-        false => Ok(None),
-    });
-    found.or_else(|errno| if errno == Errno::ENOENT { Ok(None) } else { Err(errno) })
+    // 9p asks its server whatever the flags say.
+    match errand::may_wait(link.as_bytes(), || files::cached(&link)) {
+        Ok(file) if wanted(&file) => match stat::lstat(link.as_str()) {
+            Err(Errno::ENOENT) => Ok(None),
+            link => Ok(Some((file, link?.st_mode & libc::S_IWUSR != 0))),
+        },
+        // The last three are the answers of a mount that has lost its server.
+        Ok(_) | Err(Errno::ENOENT | Errno::EBUSY | Errno::ENOTCONN | Errno::ESTALE | Errno::EIO) => Ok(None),
+        Err(errno) => Err(errno),
+    }
 }
 
-fn is_pipe(file: &FileStat) -> bool {
-    is_a(file, libc::S_IFIFO)
+fn is_pipe(file: &Cached) -> bool {
+    file.kind == libc::S_IFIFO
 }
 
 fn stdin(process: &Process) -> nix::Result<Stdin> {
     let pipe_or_null =
-        |file: &FileStat| is_pipe(file) || is_a(file, libc::S_IFCHR) && file.st_rdev == NULL_DEVICE;
-    let from_outside = |pipe: &FileStat| {
-        stat::fstat(std::io::stdin()).is_ok_and(|own| (own.st_dev, own.st_ino) == (pipe.st_dev, pipe.st_ino))
+        |file: &Cached| is_pipe(file) || file.kind == libc::S_IFCHR && file.device == NULL_DEVICE;
+    let from_outside = |pipe: &Cached| {
+        let own = descriptor(nix::unistd::getpid().as_raw(), 0, is_pipe).ok().flatten();
+        own.is_some_and(|(own, _)| (own.file_system, own.inode) == (pipe.file_system, pipe.inode))
     };
     Ok(match descriptor(process.pid(), 0, pipe_or_null)? {
-        Some((file, _)) if is_pipe(&file) && !from_outside(&file) => Stdin::Pipe(file.st_ino),
+        Some((file, _)) if is_pipe(&file) && !from_outside(&file) => Stdin::Pipe(file.inode),
         Some((file, false)) if !is_pipe(&file) && !shares_stdin(process.pid(), process.parent) => {
             Stdin::OwnNull
         }
@@ -221,10 +219,12 @@ fn stdin(process: &Process) -> nix::Result<Stdin> {
 fn shares_stdin(one: Pid, other: Pid) -> bool {
     const KCMP_FILE: i32 = 0;
     // SAFETY: no pointers.
-    unsafe { libc::syscall(libc::SYS_kcmp, one, other, KCMP_FILE, 0usize, 0usize) == 0 }
+    let compare =
+        || Errno::result(unsafe { libc::syscall(libc::SYS_kcmp, one, other, KCMP_FILE, 0usize, 0usize) });
+    errand::may_wait(format!("kcmp {one}").as_bytes(), compare) == Ok(0)
 }
 
-fn descriptors(pid: Pid, wanted: fn(&FileStat) -> bool) -> nix::Result<Vec<(i32, FileStat, bool)>> {
+fn descriptors(pid: Pid, wanted: fn(&Cached) -> bool) -> nix::Result<Vec<(i32, Cached, bool)>> {
     let mut found = Vec::new();
     for fd in numbered_entries(&format!("/proc/{pid}/fd"), DESCRIPTORS)? {
         found.extend(descriptor(pid, fd, wanted)?.map(|(file, writes)| (fd, file, writes)));
@@ -236,18 +236,17 @@ fn written_pipes(pid: Pid) -> nix::Result<Vec<u64>> {
     Ok(descriptors(pid, is_pipe)?
         .iter()
         .filter(|(_, _, writes)| *writes)
-        .map(|(_, pipe, _)| pipe.st_ino)
+        .map(|(_, pipe, _)| pipe.inode)
         .collect())
 }
 
 /// Whether it reads a pipe, or for `tail`, a file that has grown past its place.
 fn has_input(pid: Pid, follows_files: bool) -> nix::Result<bool> {
-    let wanted: fn(&FileStat) -> bool =
-        if follows_files { |file| is_a(file, libc::S_IFREG) } else { is_pipe };
+    let wanted: fn(&Cached) -> bool = if follows_files { |file| file.kind == libc::S_IFREG } else { is_pipe };
     for (fd, file, _) in descriptors(pid, wanted)?.into_iter().filter(|(_, _, writes)| !writes) {
         let place =
             read(pid, &format!("fdinfo/{fd}"), &mut [0; 64])?.and_then(|info| files::field(info, "pos:", 10));
-        if !follows_files || place.is_some_and(|place| place < file.st_size as u64) {
+        if !follows_files || place.is_some_and(|place| place < file.size) {
             return Ok(true);
         }
     }

@@ -5,8 +5,8 @@ use nix::errno::Errno;
 use nix::fcntl::{self, OFlag};
 use nix::sys::stat::{self, FileStat, Mode};
 use nix::unistd::{self, AccessFlags};
-use std::ffi::CString;
-use std::os::fd::OwnedFd;
+use std::ffi::{CStr, CString};
+use std::os::fd::{OwnedFd, RawFd};
 
 /// Opens without blocking, should the path turn out to be a FIFO or a terminal.
 pub fn open(path: &(impl NixPath + ?Sized), flags: OFlag) -> nix::Result<OwnedFd> {
@@ -36,6 +36,68 @@ pub fn number(digits: &[u8], radix: u32) -> Option<u64> {
 
 pub fn is_a(stat: &FileStat, kind: libc::mode_t) -> bool {
     stat.st_mode & libc::S_IFMT == kind
+}
+
+/// What the kernel already knows of a file.
+#[derive(Clone, Copy)]
+pub struct Cached {
+    pub kind: libc::mode_t,
+    pub file_system: libc::dev_t,
+    pub inode: u64,
+    pub size: u64,
+    /// The one that a device file stands for.
+    pub device: libc::dev_t,
+}
+
+/// As `stat`, but FUSE, NFS, SMB and Ceph answer without asking their server.
+pub fn cached(path: &str) -> nix::Result<Cached> {
+    path.with_nix_path(|path| cached_at(libc::AT_FDCWD, path))?
+}
+
+/// An empty path stands for the descriptor itself.
+pub(super) fn cached_at(fd: RawFd, path: &CStr) -> nix::Result<Cached> {
+    const AT_STATX_DONT_SYNC: i32 = 0x4000;
+    const TYPE_INODE_AND_SIZE: u32 = 0x301;
+    // The kernel's `struct statx`, which the libc crate lacks for musl.
+    #[derive(Default)]
+    #[repr(C)]
+    struct Statx {
+        head: [u32; 7],
+        mode: u16,
+        inode: u64,
+        size: u64,
+        times: [u64; 10],
+        devices: [u32; 4],
+        rest: [u64; 14],
+    }
+    let mut file = Statx::default();
+    let flags = AT_STATX_DONT_SYNC | libc::AT_EMPTY_PATH;
+    // SAFETY: the call writes one `struct statx`.
+    let done =
+        unsafe { libc::syscall(libc::SYS_statx, fd, path.as_ptr(), flags, TYPE_INODE_AND_SIZE, &mut file) };
+    let [major, minor, its_major, its_minor] = file.devices;
+    match Errno::result(done) {
+        Ok(_) => Ok(Cached {
+            kind: libc::mode_t::from(file.mode) & libc::S_IFMT,
+            file_system: libc::makedev(its_major, its_minor),
+            inode: file.inode,
+            size: file.size,
+            device: libc::makedev(major, minor),
+        }),
+        // Linux before 4.11, or a seccomp filter of its time.
+        Err(Errno::ENOSYS | Errno::EPERM) if !path.is_empty() => stat::stat(path).map(|file| Cached {
+            kind: file.st_mode & libc::S_IFMT,
+            file_system: file.st_dev,
+            inode: file.st_ino,
+            size: file.st_size as u64,
+            device: file.st_rdev,
+        }),
+        Err(errno) => Err(errno),
+    }
+}
+
+pub fn has_byte_order_mark(head: &[u8]) -> bool {
+    matches!(head, [0xef, 0xbb, 0xbf, ..] | [0xff, 0xfe, ..] | [0xfe, 0xff, ..])
 }
 
 pub fn base_name(path: &[u8]) -> &[u8] {

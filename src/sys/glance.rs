@@ -2,7 +2,7 @@
 
 use super::{files, procfs};
 use crate::model::process::{Name, Pid};
-use crate::model::signal::{Signal, Signals};
+use crate::model::signal::Signals;
 use nix::fcntl::OFlag;
 use nix::sys::uio::pread;
 use std::os::fd::OwnedFd;
@@ -10,27 +10,20 @@ use std::os::fd::OwnedFd;
 /// Keeps the file open, since finding it costs more than reading it.
 #[derive(Default)]
 pub struct Glance {
-    stat: Option<OwnedFd>,
+    /// Unlike `stat`, it does not wait for a process that is executing a program.
+    status: Option<OwnedFd>,
 }
 
 impl Glance {
     /// COMMAND's name, and the signals that it catches.
-    pub fn take(&mut self, own_pid: Pid, command: Pid, signal: Signal) -> Option<(Name, Signals)> {
-        if self.stat.is_none() && procfs::is_this_namespaces(own_pid) {
-            self.stat = files::open(format!("/proc/{command}/stat").as_str(), OFlag::O_RDONLY).ok();
+    pub fn take(&mut self, own_pid: Pid, command: Pid) -> Option<(Name, Signals)> {
+        if self.status.is_none() && procfs::is_this_namespaces(own_pid) {
+            self.status = files::open(format!("/proc/{command}/status").as_str(), OFlag::O_RDONLY).ok();
         }
-        let mut buffer = [0; 512];
-        let length = pread(self.stat.as_ref()?, &mut buffer, 0).ok()?;
-        let process = procfs::parse_stat(&buffer[..length])?;
-        // `stat` has only the first 31 signals.
-        let caught = match signal.name() {
-            Some(_) => process.caught,
-            None => Signals(files::field(
-                procfs::read(command, "status", &mut vec![0; 8192]).ok()??,
-                "SigCgt:",
-                16,
-            )?),
-        };
-        Some((process.who.name, caught))
+        // It lists the process's groups, which may be many.
+        let mut buffer = vec![0; 8192];
+        let length = pread(self.status.as_ref()?, &mut buffer, 0).ok()?;
+        let name = buffer.strip_prefix(b"Name:\t")?.split(|&byte| byte == b'\n').next()?;
+        Some((Name::new(name), Signals(files::field(&buffer[..length], "SigCgt:", 16)?)))
     }
 }

@@ -19,7 +19,7 @@ pub struct Reserve {
     bytes: UnsafeCell<MaybeUninit<[u8; RESERVE]>>,
 }
 
-// SAFETY: only `entry!` makes one, for a program that has one thread and no signal handler.
+// SAFETY: only `entry!` makes one, for a program that runs one thread at a time, and no signal handler.
 unsafe impl Sync for Reserve {}
 
 impl Reserve {
@@ -33,7 +33,7 @@ impl Reserve {
     }
 
     fn with_heap<T>(&self, change: impl FnOnce(&mut Heap) -> T) -> T {
-        // SAFETY: there is one thread, and `Heap` does not allocate, so this is the only
+        // SAFETY: one thread runs at a time, and `Heap` does not allocate, so this is the only
         // reference. The bytes are static, and are given to the heap once.
         unsafe {
             if !self.is_set_up.get().replace(true) {

@@ -1,76 +1,12 @@
-//! Reading the process tree from /proc.
-//!
-//! One pass over `/proc/*/stat` gives the shape. `children` files would be per
-//! thread, are missing from some kernels, and skip processes while others exit.
+//! The files of /proc.
 
-use super::details;
+use super::errand;
 use super::files::{self, number};
-use crate::model::event::Look;
 use crate::model::process::{Name, Pid, Process, State, Who};
 use crate::model::signal::Signals;
-use crate::model::tree::{self, Tree};
 use nix::errno::Errno;
 use nix::fcntl::OFlag;
 use std::os::fd::AsRawFd;
-
-/// More than a look and the decisions on it can need. The heap's reserve always has room for a few.
-const BYTES_PER_PROCESS: usize = 2048;
-const FEW: usize = 128;
-
-const SAMPLE: usize = 128;
-
-/// `None` if /proc is of no use, memory is short, or `out_of_time` said so.
-#[inline(never)]
-pub fn look(own_pid: Pid, look: &Look, out_of_time: &dyn Fn() -> bool) -> Option<Tree> {
-    if !is_this_namespaces(own_pid) {
-        return None;
-    }
-    let mut pids = numbered_entries("/proc", usize::MAX).ok()?;
-    pids.sort_unstable();
-    let is_sample = look.sample && look.command.is_some() && pids.len() > 2 * SAMPLE;
-    if is_sample {
-        // Pids wrap around, so age is counted from COMMAND's.
-        let command = pids.partition_point(|&pid| Some(pid) < look.command);
-        let (count, mut place) = (pids.len(), 0..);
-        pids.retain(|_| {
-            place
-                .next()
-                .is_some_and(|place| !(SAMPLE..count - SAMPLE).contains(&((place + count - command) % count)))
-        });
-    }
-    // Running out of memory later would be fatal, and giving up here is not.
-    if pids.len() > FEW {
-        let mut room = Vec::<u8>::new();
-        room.try_reserve_exact(pids.len() * BYTES_PER_PROCESS).ok()?;
-        std::hint::black_box(room);
-    }
-    let mut processes = Vec::new();
-    processes.try_reserve_exact(pids.len()).ok()?;
-    for pid in pids.into_iter().filter(|&pid| pid != own_pid) {
-        processes.extend(process(pid).ok()?);
-        if out_of_time() {
-            return None;
-        }
-    }
-    // A parent that exited during the pass has left its children to another by now.
-    for index in 0..processes.len() {
-        let (pid, parent) = (processes[index].pid(), processes[index].parent);
-        let parent_lives =
-            tree::position(&processes, parent).is_some_and(|parent| processes[parent].is_alive());
-        if !is_sample
-            && parent != 0
-            && parent != own_pid
-            && !parent_lives
-            && let Some(again) = process(pid).ok()?
-        {
-            processes[index] = again;
-        }
-    }
-    let mut tree = Tree::new(own_pid, processes);
-    tree.partial = is_sample;
-    details::add(&mut tree, own_pid, look, out_of_time)?;
-    Some(tree)
-}
 
 /// After `unshare --pid`, /proc still shows the outer namespace, whose pids mean other processes.
 pub(super) fn is_this_namespaces(own_pid: Pid) -> bool {
@@ -113,9 +49,15 @@ pub(super) fn numbered_entries(directory: &str, limit: usize) -> nix::Result<Vec
     Ok(numbers)
 }
 
-/// A file of `/proc/PID`: `None` if the process is gone, or is not drainit's to read.
+/// A file of `/proc/PID`: `None` if the process is gone, is not drainit's to read, or is stuck.
 pub(super) fn read<'a>(pid: Pid, file: &str, buffer: &'a mut [u8]) -> nix::Result<Option<&'a [u8]>> {
-    unless_hidden(files::read(format!("/proc/{pid}/{file}").as_str(), buffer))
+    let path = format!("/proc/{pid}/{file}");
+    // Several of these files wait for a lock that the process holds while it executes or maps a file.
+    match errand::may_wait(path.as_bytes(), || files::read(path.as_str(), buffer)) {
+        // Without `stat` it would seem to be gone.
+        Err(Errno::EBUSY) if file != "stat" => Ok(None),
+        result => unless_hidden(result),
+    }
 }
 
 pub(super) fn unless_hidden<T>(result: nix::Result<T>) -> nix::Result<Option<T>> {
@@ -131,7 +73,7 @@ pub(super) fn process(pid: Pid) -> nix::Result<Option<Process>> {
 
 /// Whether the process with this pid and start time is known to be gone.
 pub fn is_gone(pid: Pid, started: u64) -> bool {
-    process(pid).is_ok_and(|now| now.is_none_or(|now| now.started != started))
+    errand::run(|| process(pid).is_ok_and(|now| now.is_none_or(|now| now.started != started))) == Some(true)
 }
 
 /// A child that has exited, before it is reaped.

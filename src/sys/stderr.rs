@@ -1,10 +1,10 @@
 //! Writing lines to a stderr that may be closed, broken or full. A blocked PID 1
 //! would miss its deadline, and O_NONBLOCK is no way out: the app shares the flag.
 
-use super::files;
+use super::{errand, files};
 use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
-use nix::{fcntl, sys::stat, unistd};
+use nix::{fcntl, unistd};
 use std::os::fd::BorrowedFd;
 use std::time::{Duration, Instant};
 
@@ -40,9 +40,16 @@ impl Stderr {
         while !rest.is_empty() {
             match write_now(fd, rest) {
                 Ok(written @ 1..) => rest = &rest[written..],
-                Err(Errno::EAGAIN) if (important || rest.len() < line.len()) && !self.patience.is_zero() => {
+                Err(errno @ (Errno::EAGAIN | Errno::EBUSY))
+                    if (important || rest.len() < line.len()) && !self.patience.is_zero() =>
+                {
                     let start = Instant::now();
-                    has_room(fd, PollTimeout::try_from(self.patience).unwrap_or(PollTimeout::MAX));
+                    if errno == Errno::EBUSY {
+                        // An earlier line is still on its way.
+                        let _ = poll(&mut [], 5u8);
+                    } else {
+                        wait_for_room(fd, self.patience);
+                    }
                     self.patience = self.patience.saturating_sub(start.elapsed());
                 }
                 _ => return,
@@ -51,25 +58,34 @@ impl Stderr {
     }
 }
 
-fn has_room(fd: BorrowedFd, timeout: PollTimeout) -> bool {
+/// Whether there is room.
+fn wait_for_room(fd: BorrowedFd, timeout: Duration) -> bool {
+    let timeout = PollTimeout::try_from(timeout).unwrap_or(PollTimeout::MAX);
     poll(&mut [PollFd::new(fd, PollFlags::POLLOUT)], timeout) == Ok(1)
 }
 
+/// Fails with EAGAIN if there is no room, and with EBUSY while an earlier write has not come back.
 fn write_now(fd: BorrowedFd, bytes: &[u8]) -> nix::Result<usize> {
     const RWF_NOWAIT: usize = 8;
-    let slice = std::io::IoSlice::new(bytes);
-    // SAFETY: an `IoSlice` is an `iovec`. The offset -1 means the current one.
-    let written =
-        unsafe { libc::syscall(libc::SYS_pwritev2, 2, &slice, 1usize, -1isize, -1isize, RWF_NOWAIT) };
-    match Errno::result(written) {
-        Ok(written) => Ok(written as usize),
-        Err(Errno::EPIPE) => Err(Errno::EPIPE),
-        // A file is never full, though some file systems won't promise not to wait.
-        Err(Errno::EAGAIN) if !stat::fstat(fd).is_ok_and(|file| files::is_a(&file, libc::S_IFREG)) => {
-            Err(Errno::EAGAIN)
+    let kind = files::cached_at(2, c"").map(|file| file.kind);
+    if let Ok(libc::S_IFIFO | libc::S_IFSOCK) = kind {
+        let slice = std::io::IoSlice::new(bytes);
+        // SAFETY: an `IoSlice` is an `iovec`. The offset -1 means the current one.
+        let written =
+            unsafe { libc::syscall(libc::SYS_pwritev2, 2, &slice, 1usize, -1isize, -1isize, RWF_NOWAIT) };
+        // Named FIFOs and the pipes of older kernels don't have the flag.
+        if let done @ (Ok(_) | Err(Errno::EPIPE | Errno::EAGAIN)) = Errno::result(written) {
+            return done.map(|written| written as usize);
         }
-        // Terminals, FIFOs and the pipes of older kernels don't have the flag.
-        Err(_) if has_room(fd, PollTimeout::ZERO) => unistd::write(fd, bytes),
-        Err(_) => Err(Errno::EAGAIN),
     }
+    // A file is never full, and FUSE would pass the question on to its server.
+    if kind.is_ok_and(|kind| kind != libc::S_IFREG) && !wait_for_room(fd, Duration::ZERO) {
+        return Err(Errno::EAGAIN);
+    }
+    // The room may be less than the line. A write that is left behind goes on, so it needs its own copy.
+    let write = || {
+        let copy = bytes.to_vec();
+        errand::may_wait(b"stderr", || unistd::write(fd, &copy))
+    };
+    errand::run(write).unwrap_or(Ok(bytes.len()))
 }

@@ -7,6 +7,7 @@ mod endings;
 mod exec;
 mod hooks;
 mod launchers;
+mod lookalikes;
 mod output;
 mod processes;
 mod rehearsal;

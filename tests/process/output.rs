@@ -166,7 +166,7 @@ fn verbose_gives_each_stage_with_its_time_and_each_decision_with_its_reason() {
         &[
             "drainit: +0.000s SIGTERM requests a stop; the deadline is in 8s\n",
             "sh (pid 2): frozen and looked through (",
-            "app (pid 3): gets SIGTERM (an app)",
+            "): gets SIGTERM (an app)",
             "): waits for its writers (",
         ],
     );

@@ -13,6 +13,8 @@ mod launchers;
 #[cfg(feature = "system-tests")]
 mod network;
 #[cfg(feature = "system-tests")]
+mod never_waits;
+#[cfg(feature = "system-tests")]
 mod peers;
 #[cfg(feature = "system-tests")]
 mod privileges;

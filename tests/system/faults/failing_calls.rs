@@ -87,7 +87,10 @@ fn assert_survives_each_failure(options: &'static str, command: (&'static str, &
     }
     let runs = in_parallel(&cases, |(injection, setting)| {
         let (ended, log) = setting.run(&sandbox, std::slice::from_ref(injection));
-        (setting.check(&ended), log.contains("(INJECTED)"))
+        (
+            setting.check(&ended),
+            log.lines().any(|line| line.contains("(INJECTED)") && !line.contains("ENOSYS")),
+        )
     });
     let (results, injected): (Vec<_>, Vec<_>) = runs.into_iter().unzip();
     assert_no_faults(&cases, results);
@@ -133,7 +136,7 @@ fn one_failed_netlink_call_does_not_end_the_port_checks() {
 #[test]
 fn a_kernel_without_the_newer_calls_loses_nothing() {
     let sandbox = tiny::sandbox();
-    let missing = "pidfd_open,pidfd_send_signal,close_range,pwritev2,kcmp:error=ENOSYS";
+    let missing = "pidfd_open,pidfd_send_signal,statx,pwritev2,kcmp:error=ENOSYS";
     for place in PLACES {
         let command = ("dash", "nest 2 $APP 3>&1 >>$EVENTS | cat; tiny say next");
         let (ended, log) = Setting { place, options: "-v", command }.run(&sandbox, &[missing.into()]);
@@ -144,19 +147,19 @@ fn a_kernel_without_the_newer_calls_loses_nothing() {
 }
 
 #[test]
-fn without_close_range_inherited_descriptors_are_still_closed() {
+fn without_a_list_of_them_inherited_descriptors_are_still_closed() {
     let sandbox = tiny::sandbox();
     // The gate's `bin/drainit` is made to open one more descriptor first.
     sandbox.install(drainit(), "real");
     sandbox.script("bin/drainit", "#!/bin/sh\nexec real \"$@\" 7</dev/null\n");
     let mut subject = Subject::gated(&sandbox, Place::Pid1, "", ("", APP));
-    let strace = Strace::attach(&subject, &["close_range:error=ENOSYS".into()]);
+    let strace = Strace::attach(&subject, &["getdents64:error=ENOMEM:when=1".into()]);
     subject.poke();
     subject.run.wait_for("ready");
     let has_it = |pid| std::fs::read_link(format!("/proc/{pid}/fd/7")).is_ok();
     assert!(has_it(tiny::children(subject.pid)[0]));
     eventually("drainit to close it", || (!has_it(subject.pid)).then_some(()));
-    assert!(strace.log().contains("INJECTED"));
+    assert!(strace.log().contains("ENOMEM"));
     subject.stop().check_clean(&[7]).unwrap();
 }
 

@@ -38,6 +38,8 @@ impl Strace {
         strace
             .args(["-q", "-s200", "--signal=ILL,SEGV,BUS,ABRT,TRAP", "-p", &subject.pid.to_string(), "-o"])
             .arg(log.path());
+        // Without futexes drainit does its errands on its first thread, which is the one that is traced.
+        strace.arg("--inject=futex:error=ENOSYS");
         strace.args(injections.iter().map(|injection| format!("--inject={injection}")));
         let strace = Strace { strace: strace.spawn().unwrap(), log };
         // The call that it sleeps in is restarted, and so is the first in the log.

@@ -36,6 +36,11 @@ impl Process {
         })
     }
 
+    fn threads(self) -> impl Iterator<Item = Process> {
+        let entries = fs::read_dir(format!("/proc/{}/task", self.0)).into_iter().flatten().flatten();
+        entries.map(|entry| Process(entry.file_name().to_str().unwrap().parse().unwrap()))
+    }
+
     fn tree(self) -> Vec<Process> {
         [self].into_iter().chain(self.children().into_iter().flat_map(Process::tree)).collect()
     }
@@ -46,7 +51,7 @@ impl Process {
     pub fn settle(self) {
         let look = || -> Vec<_> {
             let of = |process: Process| (process.state(), process.field("voluntary_ctxt_switches"));
-            self.tree().into_iter().map(of).collect()
+            self.tree().into_iter().flat_map(Process::threads).map(of).collect()
         };
         eventually("all to be asleep", || {
             let first = look();
