@@ -30,7 +30,7 @@ fn a_full_stderr_does_not_hold_the_deadline_and_stays_blocking() {
     let (_reader, pipe) = std::io::pipe().unwrap();
     let (_peer, socket) = UnixStream::pair().unwrap();
     let sandbox = Sandbox::new();
-    nix::unistd::mkfifo(&sandbox.path("fifo"), nix::sys::stat::Mode::S_IRWXU).unwrap();
+    sandbox.fifo("fifo");
     let fifo = std::fs::File::options().read(true).write(true).open(sandbox.path("fifo")).unwrap();
     for stderr in [pipe.into(), socket.into(), fifo.into()].map(filled) {
         stop_with_stderr(stderr.try_clone().unwrap());

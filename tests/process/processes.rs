@@ -161,9 +161,15 @@ fn follow_exits_as_the_daemons_did() {
 fn under_follow_a_reload_does_not_make_a_failed_job_count_as_an_app() {
     let sandbox = Sandbox::new();
     sandbox.script("job", "#!/bin/sh\nread go <gate\nexit 1\n");
-    let script = "mkfifo gate; (sleep .5; (./job &); exec app 0 --exit 0) &";
+    ["start", "gate"].iter().for_each(|name| sandbox.fifo(name));
+    let daemonizes = "(read go <start; (./job &); exec app 0 --exit 0) &";
     for reloads in [false, true] {
-        let mut run = sandbox.serve(&format!("drainit -vv --follow sh -c 'rm -f gate; {script}'"));
+        let mut run = sandbox.start(&["drainit", "-v", "--follow", "sh", "-c", daemonizes]);
+        run.wait_for("sh (pid 2) exited with 0");
+        run.settle();
+        sandbox.write("start", "go\n");
+        run.wait_for("app ready");
+        run.settle();
         if reloads {
             run.signal(libc::SIGHUP);
             run.wait_for("app got HUP");

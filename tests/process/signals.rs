@@ -154,7 +154,7 @@ fn a_launcher_that_has_become_a_shell_since_the_last_signal_is_passed_through() 
         "launch.pl",
         r#"$SIG{TERM} = sub {}; warn "perl ready\n"; open GATE, "gate"; exec "sh", "-c", "app 0; true""#,
     );
-    nix::unistd::mkfifo(&sandbox.path("gate"), nix::sys::stat::Mode::S_IRWXU).unwrap();
+    sandbox.fifo("gate");
     let mut run = sandbox.serve("drainit perl launch.pl");
     run.signal(libc::SIGWINCH);
     run.settle();

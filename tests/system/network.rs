@@ -324,7 +324,7 @@ fn a_port_that_nothing_listens_on_is_pointed_out() {
 fn if_the_kernel_will_not_answer_the_stop_waits_until_signal_by() {
     private_network();
     let sandbox = Sandbox::new();
-    nix::unistd::mkfifo(&sandbox.path("gate"), nix::sys::stat::Mode::S_IRWXU).unwrap();
+    sandbox.fifo("gate");
     let strace = "strace -o /dev/null -e inject=socket:error=EPROTONOSUPPORT";
     let run = sandbox.serve(&format!(
         "{strace} drainit {PATIENT} --signal-by 1 sh -c 'app 0 & read go <gate; kill $PPID; wait'"

@@ -60,6 +60,11 @@ impl Sandbox {
         output(Command::new("install").arg("-Dm755").arg(self.path(".script")).arg(self.path(name)));
     }
 
+    /// Makes a named pipe, at which a program can wait for the test to `write`.
+    pub fn fifo(&self, name: &str) {
+        nix::unistd::mkfifo(&self.path(name), nix::sys::stat::Mode::S_IRWXU).unwrap();
+    }
+
     /// A file's text, or nothing if it is missing.
     pub fn read(&self, name: &str) -> String {
         String::from_utf8_lossy(&fs::read(self.path(name)).unwrap_or_default()).into_owned()
