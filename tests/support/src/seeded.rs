@@ -1,16 +1,13 @@
 //! Runs a property on many seeds. `TEST_RUNS` says how many, and `TEST_SEED` which comes first.
 
+use crate::setting;
 use fastrand::Rng;
 use std::panic::{RefUnwindSafe, catch_unwind};
 
-fn variable(name: &str) -> Option<u64> {
-    std::env::var(name).ok().map(|value| value.parse().unwrap_or_else(|_| panic!("{name} is no number")))
-}
-
 /// The seeds are the same each time unless a variable is set, so that CI can't fail by chance.
 pub fn for_seeds(usual_runs: u64, property: impl Fn(&mut Rng) + RefUnwindSafe) {
-    let first = variable("TEST_SEED").unwrap_or(0);
-    for seed in first..first + variable("TEST_RUNS").unwrap_or(usual_runs) {
+    let first = setting("TEST_SEED").unwrap_or(0);
+    for seed in first..first + setting("TEST_RUNS").unwrap_or(usual_runs) {
         let held = catch_unwind(|| property(&mut Rng::with_seed(seed)));
         assert!(held.is_ok(), "repeat this with TEST_SEED={seed} TEST_RUNS=1");
     }

@@ -6,9 +6,9 @@ use std::io::{Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::time::Duration;
 use support::launchers::case::in_parallel;
-use support::stress::subject::{APP, Ended, PLACES, Place, Subject, assert_no_faults, variable};
+use support::stress::subject::{APP, Ended, PLACES, Place, Subject, assert_no_faults};
 use support::stress::tiny;
-use support::{Sandbox, drainit, eventually, private_network};
+use support::{Sandbox, drainit, eventually, private_network, setting};
 
 /// No kernel fails these for a process that may signal its app, and without them nothing could be done.
 const INFALLIBLE: [&str; 3] = ["kill", "rt_sigprocmask", "exit_group"];
@@ -63,7 +63,7 @@ impl Setting {
         calls.retain(|call| !INFALLIBLE.contains(&&*call.name));
         calls.sort_by(|a, b| a.name.cmp(&b.name));
 
-        let mut random = fastrand::Rng::with_seed(variable("SEED", 1) as u64);
+        let mut random = fastrand::Rng::with_seed(setting("SEED").unwrap_or(1));
         let mut injections = Vec::new();
         for kind in calls.chunk_by(|a, b| a.name == b.name) {
             let Call { name, nth: first } = &kind[0];
@@ -71,7 +71,7 @@ impl Setting {
             let error = if waits { "EINTR" } else { "ENOMEM" };
             let mut whens: Vec<_> = kind.iter().map(|call| call.nth.to_string()).collect();
             random.shuffle(&mut whens[1..]);
-            whens.truncate(variable("FAULTS", 3));
+            whens.truncate(setting("FAULTS").unwrap_or(3));
             whens.push(format!("{first}+{}", if waits { 2 } else { 1 }));
             injections.extend(whens.iter().map(|when| format!("{name}:error={error}:when={when}")));
         }

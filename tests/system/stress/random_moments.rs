@@ -7,9 +7,9 @@
 use super::turn;
 use std::time::Duration;
 use support::launchers::case::in_parallel;
-use support::stress::subject::{APP, PLACES, Place, Subject, assert_no_faults, variable};
+use support::stress::subject::{APP, PLACES, Place, Subject, assert_no_faults};
 use support::stress::tiny;
-use support::{BusyCores, Sandbox};
+use support::{BusyCores, Sandbox, setting};
 
 /// A shell, its script, the exit codes once the app was ready, and the codes before that.
 type Script = (&'static str, &'static str, &'static [i32], &'static [i32]);
@@ -65,8 +65,8 @@ impl Stop {
 
 #[test]
 fn a_stop_at_any_moment_is_clean() {
-    let mut random = fastrand::Rng::with_seed(variable("SEED", 1) as u64);
-    let stops: Vec<_> = (0..variable("STOPS", 600)).map(|_| Stop::draw(&mut random)).collect();
+    let mut random = fastrand::Rng::with_seed(setting("SEED").unwrap_or(1));
+    let stops: Vec<_> = (0..setting("STOPS").unwrap_or(600)).map(|_| Stop::draw(&mut random)).collect();
     let (sandbox, _turn, _load) = (tiny::sandbox(), turn(), BusyCores::start());
     let results = in_parallel(&stops, |stop| stop.run(&sandbox));
 
@@ -79,7 +79,7 @@ fn a_stop_at_any_moment_is_clean() {
 /// On a busy machine a shell that has been sent STOP may not have run yet, and would still reap its app.
 #[test]
 fn an_app_that_exits_at_once_keeps_its_code() {
-    let places = PLACES.repeat(variable("STOPS", 600) / 6);
+    let places = PLACES.repeat(setting("STOPS").unwrap_or(600) / 6);
     let (sandbox, _turn, _load) = (tiny::sandbox(), turn(), BusyCores::start());
     let command = ("dash", "nest 10 tiny catch say ready serve say done exit 7; tiny say next");
     let stop =

@@ -173,8 +173,3 @@ pub fn assert_no_faults<T: std::fmt::Debug>(cases: &[T], results: Vec<Result<(),
     let first = faults[..faults.len().min(40)].join("\n");
     assert!(faults.is_empty(), "{} of {} failed:\n{first}", faults.len(), cases.len());
 }
-
-/// A number from the environment that makes a test longer, or repeats it.
-pub fn variable(name: &str, default: usize) -> usize {
-    std::env::var(name).map_or(default, |value| value.parse().expect(name))
-}
