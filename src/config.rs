@@ -42,6 +42,8 @@ pub struct Config {
     pub peer: Option<Peer>,
     /// COMMAND is another drainit, which does all but forwarding and reaping.
     pub outer: bool,
+    /// The platform sends its TERM to every process, as Heroku does.
+    pub platform_signals_all: bool,
 }
 
 impl Config {

@@ -3,7 +3,7 @@
 use crate::config::{Config, Peer, Scope};
 use crate::model::ending::{CANNOT_RUN, NOT_FOUND, Status};
 use crate::model::event::{HookKind, Place};
-use crate::model::process::{Name, Pid, Who};
+use crate::model::process::{Name, Pid, Who, base_name};
 use crate::report::log::{Level, Line};
 use crate::report::{exec, quoted};
 use crate::sys::entry::List;
@@ -59,7 +59,7 @@ impl<'a> Launcher<'a> {
         {
             self.path = [directory.as_os_str().as_encoded_bytes(), b"/", &self.path].concat();
         }
-        Ok(Who { pid, name: Name::new(files::base_name(name)) })
+        Ok(Who { pid, name: Name::new(base_name(name)) })
     }
 
     /// Why COMMAND exited so, if it never really started: `env` reports a bad `#!` line only by its code.

@@ -1,6 +1,7 @@
 //! The deadline's length, and whether the stages fit in it.
 
-use super::given::{Given, Opt, Setting};
+use super::given::Given;
+use super::setting::{Opt, Setting};
 use super::values;
 use crate::config::{Config, Deadline};
 use crate::report::Span;
@@ -37,7 +38,7 @@ pub fn read(given: &mut Given, config: &mut Config) -> Result<()> {
 }
 
 /// The platform's usual grace period, less a second.
-fn guess(given: &Given, config: &mut Config) -> Duration {
+pub fn guess(given: &Given, config: &mut Config) -> Duration {
     // A pod that has no API server has no variable to show it, but every pod has this file.
     let in_a_pod = || access(termination::PATH, AccessFlags::F_OK).is_ok().then_some(30);
     let grace_period = given.environment.grace_period.or_else(in_a_pod);

@@ -20,6 +20,7 @@ pub struct Environment {
     path: Option<&'static [u8]>,
     pub listen_pid: Option<&'static [u8]>,
     pub no_colour: bool,
+    pub is_heroku: bool,
     /// In seconds, if a platform was recognised.
     pub grace_period: Option<u64>,
 }
@@ -42,7 +43,8 @@ impl Environment {
                 (b"NO_COLOR", value) => environment.no_colour = !value.is_empty(),
                 (name, value) => {
                     match PLATFORMS.iter().find(|(sign, _)| *sign == name && !value.is_empty()) {
-                        Some(&(_, seconds)) => {
+                        Some(&(sign, seconds)) => {
+                            environment.is_heroku |= sign == b"DYNO";
                             environment.grace_period = environment.grace_period.max(Some(seconds))
                         }
                         None => other(name, value),

@@ -1,74 +1,26 @@
 //! Collects what was given, as options or as variables, without judging any value.
 
 use super::environment::Environment;
-use super::options::{self, Takes, with_options};
-use super::{peers, values};
+use super::options::{self, Takes};
+use super::setting::{Opt, Row, Setting, Source, TABLE};
+use super::{pasted, peers, values};
 use crate::config::Peer;
+use crate::model::process::base_name;
 use crate::report::quoted;
-use crate::sys::files::base_name;
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, anyhow, bail, ensure};
 use clap_lex::RawArgs;
 use std::ffi::{CStr, OsStr};
-use std::fmt;
 use std::os::unix::ffi::OsStrExt;
 
-macro_rules! table {
-    ($($heading:literal { $($name:ident $long:literal $short:literal $takes:ident $value:literal $help:literal)* })*) => {
-        #[derive(Clone, Copy, PartialEq, Eq)]
-        pub enum Opt { $($($name,)*)* }
-        static TABLE: &[Row] = &[$($(Row { opt: Opt::$name, long: $long, short: $short, takes: Takes::$takes },)*)*];
-    };
-}
-with_options!(table);
-
-struct Row {
-    opt: Opt,
-    long: &'static str,
-    short: char,
-    takes: Takes,
-}
-
-/// A later kind wins over an earlier one.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Source {
-    Peer(&'static str),
-    Variable,
-    Option,
-}
-
-pub struct Setting {
-    pub opt: Opt,
-    pub source: Source,
-    pub value: Vec<u8>,
-}
-
-/// As the user spelled it.
-impl fmt::Display for Setting {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let long = TABLE[self.opt as usize].long;
-        match self.source {
-            Source::Peer(variable) => f.write_str(variable),
-            Source::Variable => f.write_str(&options::variable(long)),
-            Source::Option => write!(f, "--{long}"),
-        }
-    }
-}
-
-impl Setting {
-    /// A parser's error is an example of what it takes.
-    pub fn parse<T>(&self, parser: values::Parser<T>) -> Result<T> {
-        parser(&values::clean(&self.value)).map_err(|expected| self.refuse(expected))
-    }
-
-    pub fn refuse(&self, expected: &str) -> anyhow::Error {
-        anyhow!("{self} can't be {}: use {expected}", quoted(&self.value))
-    }
-}
+/// Takes the next word, if it is the value of an option of that kind.
+type NextValue<'a> = &'a mut dyn FnMut(Takes) -> Option<&'static OsStr>;
 
 #[derive(Default)]
 pub struct Given {
     /// In rising order of precedence.
     settings: Vec<Setting>,
+    /// The options whose variables another drainit acts on.
+    pub left: Vec<Opt>,
     pub command: Vec<&'static CStr>,
     pub peer: Option<Peer>,
     pub environment: Environment,
@@ -96,10 +48,7 @@ impl Given {
             return;
         }
         let (name, cleaned) = (String::from_utf8_lossy(name), values::clean(value));
-        // Kubernetes sets DRAINIT_PORT so for a Service named drainit.
-        if cleaned.is_empty()
-            || ["tcp://", "udp://", "sctp://"].iter().any(|scheme| cleaned.starts_with(scheme))
-        {
+        if cleaned.is_empty() || is_a_service_link(&name, &cleaned) {
             return;
         }
         match variables().find(|row| row.long.len() + 8 == name.len() && options::variable(row.long) == name)
@@ -113,75 +62,86 @@ impl Given {
 
     /// Moves the options from the front of `command` to `settings`.
     fn add_options(&mut self) {
-        // Two words in a row with no dash are COMMAND's or come just before it, so the rest needs no copy.
-        let is_word = |index: usize| !self.command[index].to_bytes().starts_with(b"-");
-        let is_past =
-            |index| self.command[index] == c"--" || index >= 2 && is_word(index - 2) && is_word(index - 1);
-        let ours = (0..self.command.len()).take_while(|&index| !is_past(index)).count();
-        let raw =
-            RawArgs::new(self.command[..ours].iter().map(|argument| OsStr::from_bytes(argument.to_bytes())));
-        let mut cursor = raw.cursor();
-        let mut left = ours;
-        while let Some(argument) = raw.next(&mut cursor) {
-            let mut next_value = || {
-                raw.peek(&cursor).filter(|next| !next.is_long())?;
-                left -= 1;
-                raw.next_os(&mut cursor)
-            };
-            let added = if let Some((name, value)) = argument.to_long() {
-                self.add_long(name.unwrap_or_default(), value, &mut next_value)
-            } else if let Some(flags) = argument.to_short() {
-                self.add_shorts(flags, argument.to_value_os(), &mut next_value)
-            } else if self.error.is_none() {
-                break;
-            } else {
+        let mut words = std::mem::take(&mut self.command);
+        let (mut at, mut after_a_word) = (0, false);
+        while let Some(&word) = words.get(at) {
+            let option = pasted::option(word.to_bytes());
+            match option.as_deref() {
+                Some(b"--") => {
+                    at += 1;
+                    break;
+                }
+                Some([b'-', b'-', b' ', command @ ..]) => {
+                    words[at] = &word[word.count_bytes() - command.trim_ascii_start().len()..];
+                    break;
+                }
+                Some(option) => at += self.add_word(option, &words[at + 1..]),
                 // After an error only `--log-format` matters, and it may be yet to come.
-                Ok(())
+                None if self.error.is_some() && !after_a_word => {}
+                None => {
+                    // tini's usage puts the `--` after PROGRAM.
+                    if self.peer == Some(Peer::Tini) && words.get(at + 1) == Some(&c"--") {
+                        words.remove(at + 1);
+                    }
+                    break;
+                }
+            }
+            (at, after_a_word) = (at + 1, option.is_none());
+        }
+        words.drain(..at);
+        self.command = words;
+    }
+
+    /// Returns how many of the words after it were its value.
+    fn add_word(&mut self, option: &[u8], rest: &[&'static CStr]) -> usize {
+        let raw = RawArgs::new([OsStr::from_bytes(option)]);
+        let Some(argument) = raw.next(&mut raw.cursor()) else { return 0 };
+        // A peer's `-g true -- ARGS` runs `true`.
+        let is_own_spelling = argument.is_long() || self.peer.is_none();
+        let mut taken = 0;
+        let mut next_value = |takes| {
+            let next = rest.first()?.to_bytes();
+            let is_its_value = match takes {
+                Takes::Value | Takes::List => !next.starts_with(b"--"),
+                Takes::Switch => is_own_spelling && starts_with_a_switch_value(rest),
+                Takes::Action => false,
             };
-            self.error = self.error.take().or(added.err());
-            left -= 1;
-        }
-        // tini's usage puts the `--` after PROGRAM.
-        let has_separator = self.command.get(ours) == Some(&c"--");
-        if has_separator && (left == 0 || left == 1 && self.peer == Some(Peer::Tini)) {
-            self.command.remove(ours);
-        }
-        self.command.drain(..ours - left);
-    }
-
-    fn add_long<'a>(
-        &mut self,
-        name: &'a str,
-        value: Option<&'a OsStr>,
-        next: &mut dyn FnMut() -> Option<&'a OsStr>,
-    ) -> Result<()> {
-        // `["drainit", "--deadline 25", "--"]` is a common slip in a Dockerfile.
-        let (name, value) = name
-            .split_once(' ')
-            .filter(|_| value.is_none())
-            .map_or((name, value), |(name, value)| (name, Some(value.as_ref())));
-        let row =
-            TABLE.iter().find(|row| row.long == name).ok_or_else(|| unknown(&["--", name].concat(), name))?;
-        let value = if matches!(row.takes, Takes::Value | Takes::List) {
-            value.or_else(next)
-        } else {
-            value.or(Some("1".as_ref()))
+            taken = is_its_value.into();
+            is_its_value.then_some(OsStr::from_bytes(next))
         };
-        self.add_option(row, value)
+        let added = match (argument.to_long(), argument.to_short()) {
+            (Some(_), _) => self.add_long(&option[2..], &mut next_value),
+            (_, Some(flags)) => self.add_shorts(flags, argument.to_value_os(), &mut next_value),
+            _ => Ok(()),
+        };
+        self.error = self.error.take().or(added.err());
+        taken
     }
 
-    fn add_shorts<'a>(
-        &mut self,
-        mut flags: clap_lex::ShortFlags<'a>,
-        whole: &OsStr,
-        next: &mut dyn FnMut() -> Option<&'a OsStr>,
-    ) -> Result<()> {
+    fn add_long(&mut self, option: &[u8], next: NextValue) -> Result<()> {
+        // `["drainit", "--deadline 25", "--"]` is a common slip in a Dockerfile.
+        let mut parts = option.splitn(2, |&byte| byte == b'=' || byte == b' ');
+        let name = String::from_utf8_lossy(parts.next().unwrap_or_default());
+        let row = TABLE
+            .iter()
+            .find(|row| row.long == name)
+            .ok_or_else(|| unknown(&["--", &name].concat(), &name))?;
+        let attached = parts.next().filter(|value| !value.is_empty() || option.ends_with(b"="));
+        self.add_option(row, attached.map(OsStr::from_bytes).or_else(|| next(row.takes)))
+    }
+
+    fn add_shorts(&mut self, mut flags: clap_lex::ShortFlags, whole: &OsStr, next: NextValue) -> Result<()> {
         let whole = String::from_utf8_lossy(whole.as_bytes());
         // `-deadline`, as Java and Go spell their options.
         if TABLE.iter().any(|row| row.long == &whole[1..]) {
             return Err(unknown(&whole, &whole[1..]));
         }
         while let Some(flag) = flags.next_flag() {
+            ensure!(
+                flag != Ok(' '),
+                "{} is several arguments in one. Give each by itself, as in [\"drainit\", \"-v\", \"--\"].",
+                quoted([whole.split(' ').next().unwrap_or_default(), " ..."].concat().as_bytes())
+            );
             // catatonit's spelling.
             let flag = flag.map(|flag| if flag == 'L' { 'l' } else { flag });
             let row = TABLE
@@ -189,8 +149,8 @@ impl Given {
                 .find(|row| row.short != ' ' && Ok(row.short) == flag)
                 .ok_or_else(|| unknown(&whole, &whole[1..]))?;
             let value = match row.takes {
-                Takes::Action | Takes::Switch => Some("1".as_ref()),
-                Takes::Value | Takes::List => flags.next_value_os().or_else(&mut *next),
+                Takes::Action | Takes::Switch if !flags.is_empty() => None,
+                _ => flags.next_value_os().or_else(|| next(row.takes)),
             };
             let value =
                 value.map(|value| value.as_bytes().strip_prefix(b"=").map_or(value, OsStr::from_bytes));
@@ -200,6 +160,7 @@ impl Given {
     }
 
     fn add_option(&mut self, row: &Row, value: Option<&OsStr>) -> Result<()> {
+        let value = value.or(matches!(row.takes, Takes::Action | Takes::Switch).then_some("1".as_ref()));
         let Some(value) = value else { bail!("--{} needs a value. See drainit --help.", row.long) };
         self.settings.push(Setting {
             opt: row.opt,
@@ -207,6 +168,22 @@ impl Given {
             value: value.as_bytes().to_vec(),
         });
         Ok(())
+    }
+
+    pub fn options(&self) -> impl Iterator<Item = Opt> {
+        self.settings.iter().filter(|setting| setting.source == Source::Option).map(|setting| setting.opt)
+    }
+
+    pub fn variable(&self, opt: Opt) -> Option<&[u8]> {
+        let is_it = |setting: &&Setting| setting.opt == opt && setting.source == Source::Variable;
+        self.settings.iter().rfind(is_it).map(|setting| &*setting.value)
+    }
+
+    /// Forgets the variables of these options, which another drainit acts on.
+    pub fn leave(&mut self, is_left: &dyn Fn(Opt) -> bool) {
+        let left =
+            self.settings.extract_if(.., |setting| setting.source != Source::Option && is_left(setting.opt));
+        self.left.extend(left.map(|setting| setting.opt));
     }
 
     /// The settings for any of these options, from the one source that wins.
@@ -241,6 +218,29 @@ impl Given {
         }
         Ok(items)
     }
+}
+
+/// `true` and `yes` are programs too, but nobody means one that has options before a `--`, or `true` with arguments.
+fn starts_with_a_switch_value(words: &[&CStr]) -> bool {
+    let [first, second, ..] = words else { return false };
+    // Most words are COMMAND, and this keeps them cheap.
+    if first.count_bytes() > 8 {
+        return false;
+    }
+    let value = values::clean(first.to_bytes());
+    let more_options = second.to_bytes().starts_with(b"-") && words.contains(&c"--");
+    matches!(&*value, "true" | "false") || more_options && values::count(&value).is_ok()
+}
+
+/// Kubernetes sets DRAINIT_PORT=tcp://10.0.0.11:80 for a Service named drainit, whose address is never a local one.
+fn is_a_service_link(name: &str, value: &str) -> bool {
+    let is_local = || {
+        values::address(value)
+            .is_ok_and(|address| address.ip().is_unspecified() || address.ip().is_loopback())
+    };
+    ["tcp://", "udp://", "sctp://"].iter().any(|scheme| value.starts_with(scheme))
+        && name.contains("_PORT")
+        && !is_local()
 }
 
 fn variables() -> impl Iterator<Item = &'static Row> {

@@ -4,16 +4,19 @@ mod deadline;
 mod environment;
 mod given;
 mod hook;
+mod nesting;
 mod options;
+mod pasted;
 mod peers;
+mod setting;
 mod settings;
 mod values;
 
-use crate::config::Config;
 use crate::report::log::Style;
-use given::{Given, Opt};
+use given::Given;
+use setting::Opt;
+pub use settings::Task;
 use std::ffi::CStr;
-use std::net::SocketAddr;
 
 /// A static of its own for a file's text, so that the linker can place it away from what start-up reads.
 macro_rules! text {
@@ -23,12 +26,6 @@ macro_rules! text {
 }
 text!(HELP, concat!(env!("OUT_DIR"), "/help.txt"));
 text!(LICENSE, "../../LICENSE");
-
-pub enum Task {
-    Supervise(Box<Config>),
-    Probe(SocketAddr),
-    Print(&'static [u8]),
-}
 
 pub struct Invocation {
     /// Known even when the rest is wrong, so that the error has the right form.

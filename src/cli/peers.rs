@@ -1,9 +1,10 @@
 //! The names and variables of tini, dumb-init and catatonit, as other spellings of drainit's settings.
 
-use super::given::{Opt, Setting, Source};
+use super::setting::{Opt, Setting, Source};
 use super::values;
 use crate::config::Peer;
-use crate::sys::files::{self, base_name};
+use crate::model::process::{Pid, base_name};
+use crate::sys::files;
 use nix::sys::stat::stat;
 use std::ffi::CStr;
 
@@ -45,14 +46,22 @@ pub fn variable(name: &[u8], value: &[u8], peer: Option<Peer>) -> Option<Setting
     })
 }
 
-/// Whether COMMAND is drainit too, as under `docker run --init` over the ENTRYPOINT.
+/// Whether COMMAND is drainit too.
 pub fn is_drainit(command: &CStr, search_path: &[u8]) -> bool {
-    let name = base_name(command.to_bytes());
-    let size = |path: &CStr| stat(path).ok().map(|file| file.st_size);
-    let is_a_copy = || {
-        let its_size = files::find_program(command.to_bytes(), search_path).ok().and_then(|path| size(&path));
-        its_size.is_some() && its_size == size(c"/proc/self/exe")
-    };
+    is_own(command, &|| Some(files::find_program(command.to_bytes(), search_path).ok()?.into_bytes()))
+}
+
+/// Whether the process with this first argument is a drainit.
+pub fn runs_drainit(pid: Pid, name: &CStr) -> bool {
+    is_own(name, &|| Some(format!("/proc/{pid}/exe").into_bytes()))
+}
+
+/// Under a peer's name it must be a copy of this one.
+fn is_own(name: &CStr, path: &dyn Fn() -> Option<Vec<u8>>) -> bool {
+    let name = base_name(name.to_bytes());
+    let size = |path: &[u8]| stat(path).ok().map(|file| file.st_size);
+    let is_a_copy =
+        || path().and_then(|path| size(&path)).is_some_and(|its| Some(its) == size(b"/proc/self/exe"));
     matches!(name, b"drainit" | b"drainit-x86_64" | b"drainit-aarch64")
         || named(name).is_some() && is_a_copy()
 }

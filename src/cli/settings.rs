@@ -1,17 +1,25 @@
 //! Gives each setting its value or its default, and refuses those that can't work together.
 
-use super::given::{Given, Opt, Source};
-use super::{Task, deadline, hook, peers, values};
+use super::given::Given;
+use super::setting::{Opt, Source, TABLE};
+use super::{deadline, hook, nesting, values};
 use crate::config::{Config, Peer, Ports, Scope};
 use crate::model::signal::{Signal, Signals};
 use crate::report::log::{Level, Style};
 use crate::sys::files::number;
 use anyhow::{Result, bail, ensure};
+use std::net::SocketAddr;
 use std::time::Duration;
 
 const SECOND: Duration = Duration::from_secs(1);
 /// Each costs a walk of the kernel's sockets at every check.
 const MOST_PORTS: usize = 16;
+
+pub enum Task {
+    Supervise(Box<Config>),
+    Probe(SocketAddr),
+    Print(&'static [u8]),
+}
 
 /// As much of the style as could be read, and what was wrong with the rest.
 pub fn style(given: &Given) -> (Style, Option<anyhow::Error>) {
@@ -39,13 +47,12 @@ fn level(given: &Given) -> Result<Level> {
 }
 
 pub fn task(given: &mut Given) -> Result<Task> {
-    let ready = given.value(Opt::Ready, values::address)?;
     if given.switch(Opt::Probe)? {
         ensure!(
             given.command.is_empty(),
             "--probe runs no COMMAND: it asks a drainit that is already running"
         );
-        let Some(ready) = ready else {
+        let Some(ready) = given.value(Opt::Ready, values::address)? else {
             bail!("--probe needs the port to ask: add --ready PORT, or set DRAINIT_READY")
         };
         return Ok(Task::Probe(ready));
@@ -57,6 +64,7 @@ pub fn task(given: &mut Given) -> Result<Task> {
         _ => {}
     }
     given.switch(Opt::Subreaper)?;
+    let outer = nesting::stands_aside(given);
 
     let mut config = Config {
         command: std::mem::take(&mut given.command),
@@ -66,31 +74,23 @@ pub fn task(given: &mut Given) -> Result<Task> {
         no_colour: given.environment.no_colour,
         parent_death: given.value(Opt::ParentDeath, values::signal)?,
         warn_reaped: given.switch(Opt::WarnReaped)?,
-        ready,
+        outer,
+        platform_signals_all: given.environment.is_heroku,
         ..Config::default()
     };
+    if outer {
+        // The inner one reads the same variables, and says what is wrong with them.
+        given.warnings.clear();
+        (config.scope, config.usual_deadline) = (Scope::Child, deadline::guess(given, &mut config));
+        return Ok(Task::Supervise(Box::new(config)));
+    }
+    nesting::leave_to_outer_ones(given);
+    config.ready = given.value(Opt::Ready, values::address)?;
     read_signals(given, &mut config)?;
     read_stages(given, &mut config)?;
     deadline::read(given, &mut config)?;
     let slips = [Opt::PreStop, Opt::PostStop].map(|opt| given.last(opt).and_then(hook::slip));
     given.warnings.extend(slips.into_iter().flatten());
-
-    if config.command.first().is_some_and(|command| peers::is_drainit(command, config.search_path)) {
-        // The inner one reads the same variables, and no hook may run twice.
-        given.warnings.clear();
-        let Config { command, usual_deadline, parent_death, peer, search_path, listen_pid, .. } = config;
-        config = Config {
-            command,
-            usual_deadline,
-            parent_death,
-            peer,
-            search_path,
-            listen_pid,
-            scope: Scope::Child,
-            outer: true,
-            ..Config::default()
-        };
-    }
     Ok(Task::Supervise(Box::new(config)))
 }
 
@@ -152,14 +152,14 @@ fn read_stages(given: &Given, config: &mut Config) -> Result<()> {
     // An image may carry DRAINIT_AFTER for its rehearsals, and must still start.
     let after_waits = given.last(Opt::After).is_some_and(|after| after.source == Source::Variable);
     let needs = [
-        (Opt::Idle, has_port, "--port"),
-        (Opt::WaitFor, has_port, "--port"),
-        (Opt::PostStopTime, config.post_stop.is_some(), "--post-stop"),
-        (Opt::After, config.rehearse.is_some() || after_waits, "--rehearse"),
+        (Opt::Idle, has_port, Opt::Port),
+        (Opt::WaitFor, has_port, Opt::Port),
+        (Opt::PostStopTime, config.post_stop.is_some(), Opt::PostStop),
+        (Opt::After, config.rehearse.is_some() || after_waits, Opt::Rehearse),
     ];
     for (opt, met, needed) in needs {
-        if let Some(setting) = given.last(opt).filter(|_| !met) {
-            bail!("{setting} does nothing without {needed}");
+        if let Some(setting) = given.last(opt).filter(|_| !met && !given.left.contains(&needed)) {
+            bail!("{setting} does nothing without --{}", TABLE[needed as usize].long);
         }
     }
     if let Some(port) =

@@ -15,7 +15,7 @@ pub fn clean(value: &[u8]) -> String {
     unquote(&String::from_utf8_lossy(value)).to_ascii_lowercase()
 }
 
-fn unquote(value: &str) -> &str {
+pub fn unquote(value: &str) -> &str {
     let value = value.trim();
     let inner = ['"', '\''].into_iter().find_map(|quote| value.strip_prefix(quote)?.strip_suffix(quote));
     inner.unwrap_or(value).trim()
@@ -123,15 +123,22 @@ pub fn exit_code(text: &str) -> Result<u8, &'static str> {
     text.parse().map_err(|_| "an exit code from 0 to 255, such as 143")
 }
 
-/// Also as `EXPOSE` and Go write it: `8080/tcp`, `:8080`.
+/// Also as `EXPOSE`, Go and Puma write it: `8080/tcp`, `:8080`, `tcp://0.0.0.0:8080`.
 pub fn port(text: &str) -> Result<u16, &'static str> {
+    let text = without_scheme(text).and_then(|address| address.rsplit(':').next()).unwrap_or(text);
     let text = text.strip_suffix("/tcp").unwrap_or(text);
     let number = text.strip_prefix(':').unwrap_or(text).parse().ok();
     number.filter(|&port| port != 0).ok_or("a TCP port from 1 to 65535, such as 8080")
 }
 
+fn without_scheme(text: &str) -> Option<&str> {
+    let address = text.strip_prefix("tcp://").or(text.strip_prefix("http://"))?;
+    Some(address.strip_suffix('/').unwrap_or(address))
+}
+
 /// With no address: every one, of both families.
 pub fn address(text: &str) -> Result<SocketAddr, &'static str> {
+    let text = without_scheme(text).unwrap_or(text);
     let (host, number) = text.rsplit_once(':').unwrap_or(("", text));
     let ip = match host {
         "" | "*" => Some(IpAddr::V6(Ipv6Addr::UNSPECIFIED)),

@@ -132,11 +132,15 @@ pub enum Role {
     Idler,
 }
 
+pub fn base_name(path: &[u8]) -> &[u8] {
+    path.rsplit(|&byte| byte == b'/').next().unwrap_or_default()
+}
+
 impl Kind {
     /// From the start of a command line. `comm` won't do: for a script it is the script's name.
     pub fn of(command_line: &[u8]) -> Kind {
         let mut words = command_line.split(|&byte| byte == 0).map(|word| {
-            let name = word.rsplit(|&byte| byte == b'/').next().unwrap_or_default();
+            let name = base_name(word);
             // `-bash` is a login shell; `bash5`, `zsh-5.9` and `bash-static` are builds.
             let name = name.strip_prefix(b"-").unwrap_or(name);
             let name = name.strip_suffix(b"-static").unwrap_or(name);

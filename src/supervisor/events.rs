@@ -5,6 +5,7 @@ use crate::model::event::{Event, Origin, Received};
 use crate::model::signal::{Signal, Signals};
 use crate::ready::endpoint::Endpoint;
 use crate::sys::signals::{self, Info};
+use crate::sys::witness::Reach;
 use crate::sys::{children, procfs};
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::unistd::{self, getpgid, getsid};
@@ -80,9 +81,18 @@ impl Supervisor<'_> {
     }
 
     fn origin(&self, info: &Info) -> Origin {
-        let Some(group) = self.place.terminal_group.filter(|_| info.code == libc::SI_KERNEL) else {
-            return Origin::Process(info.sender.pid);
+        let is_member = |pid| {
+            getpgid(Some(unistd::Pid::from_raw(pid))).ok().map(unistd::Pid::as_raw)
+                == self.place.terminal_group
         };
+        match self.witnesses.reach(info.signal(), info.sender.pid) {
+            Reach::Everyone => return Origin::Everyone,
+            Reach::Group if self.command.is_some_and(is_member) => {
+                return Origin::Terminal { command_got_it: true };
+            }
+            _ if self.place.terminal_group.is_some() && info.code == libc::SI_KERNEL => {}
+            _ => return Origin::Process(info.sender.pid),
+        }
         // A hang-up goes to the session's leader alone.
         let leads = || getsid(None).is_ok_and(|session| session.as_raw() == self.place.pid);
         let to_group = match info.signal() {
@@ -91,8 +101,6 @@ impl Supervisor<'_> {
                 signal.suspends() || matches!(signal.0.into(), libc::SIGINT | libc::SIGQUIT | libc::SIGWINCH)
             }
         };
-        let is_member =
-            |pid| getpgid(Some(unistd::Pid::from_raw(pid))).is_ok_and(|its| its.as_raw() == group);
         if to_group {
             Origin::Terminal { command_got_it: self.command.is_some_and(is_member) }
         } else {

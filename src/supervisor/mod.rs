@@ -18,6 +18,7 @@ use crate::report::reporter::Reporter;
 use crate::sys::cgroup::OomCounter;
 use crate::sys::glance::Glance;
 use crate::sys::sockets::{self, PortWatch};
+use crate::sys::witness::Witnesses;
 use crate::sys::{clock, descriptors, kill, scan, signals};
 use nix::unistd;
 use std::os::fd::{AsRawFd, OwnedFd};
@@ -40,6 +41,7 @@ pub struct Supervisor<'a> {
     /// COMMAND as it was just before the reap.
     remains: Option<Process>,
     glance: Glance,
+    witnesses: Witnesses,
     may_have_zombies: bool,
     interrupted: bool,
     over: bool,
@@ -66,13 +68,16 @@ impl<'a> Supervisor<'a> {
             line.into_iter().for_each(|line| reporter.say(line, Time::ZERO));
             code
         });
+        let shares_group = place.terminal_group.is_some() && place.pid != 1;
+        let witnesses = Witnesses::start(shares_group, config.platform_signals_all);
         // On one CPU the app goes first. Nothing below is urgent.
         let _ = nix::sched::sched_yield();
         command.iter().for_each(|&who| reporter.note(&Note::Started(who), Time::ZERO));
         launcher.check_hooks().for_each(|warning| reporter.say(warning, Time::ZERO));
 
         // drainit must not keep busy what the app lets go of: a descriptor, a mount.
-        descriptors::close_inherited(endpoint.as_ref().map(|endpoint| endpoint.listener().as_raw_fd()));
+        let listener = endpoint.as_ref().map(|endpoint| endpoint.listener().as_raw_fd());
+        descriptors::close_inherited(&Vec::from_iter(witnesses.sockets().chain(listener)));
         if config.pre_stop.is_none() && config.post_stop.is_none() {
             let _ = unistd::chdir(c"/");
         }
@@ -87,6 +92,7 @@ impl<'a> Supervisor<'a> {
             command: command.ok().map(|who| who.pid),
             remains: None,
             glance: Glance::default(),
+            witnesses,
             // Children can be inherited across exec, dead ones too.
             may_have_zombies: true,
             interrupted: false,
@@ -103,7 +109,9 @@ impl<'a> Supervisor<'a> {
     /// Returns drainit's exit code.
     #[inline(never)]
     pub fn run(mut self) -> u8 {
-        self.take_signal(Signals::default().with(Signal::CHLD), Some(Duration::ZERO));
+        // A request that is queued already may be what ended COMMAND, so it goes before the reap.
+        let urgent = self.config.stop_on.with(Signal::CHLD);
+        self.take_signal(urgent, Some(Duration::ZERO));
         self.act();
         if self.command.is_some() && !self.config.outer {
             self.oom_counter = OomCounter::open();
@@ -112,13 +120,13 @@ impl<'a> Supervisor<'a> {
         while !self.over {
             let timeout = self.wait_on_descriptors();
             turn = (turn + 1) % URGENT_EVERY;
-            let urgent = self.config.stop_on.with(Signal::CHLD);
             if turn != 0 || self.take_signal(urgent, Some(Duration::ZERO)).is_none() {
                 self.take_signal(Signals::ALL, timeout);
             }
             self.act();
         }
         let code = self.reporter.finish(self.now);
+        drop(self.witnesses);
         if self.interrupted {
             signals::die_of_interrupt();
         }

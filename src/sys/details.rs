@@ -1,7 +1,7 @@
 //! The costlier facts about a process, read only where the delivery rule can use them.
 
-use super::files::{self, Cached};
-use super::procfs::{self, numbered_entries, read, unless_hidden};
+use super::files::{self, Cached, numbered_entries};
+use super::procfs::{self, read, unless_hidden};
 use super::{errand, mark, signals};
 use crate::model::event::Look;
 use crate::model::process::{Asleep, Details, Kind, Pid, Process, Role, State, Stdin};

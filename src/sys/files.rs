@@ -6,7 +6,7 @@ use nix::fcntl::{self, OFlag};
 use nix::sys::stat::{self, FileStat, Mode};
 use nix::unistd::{self, AccessFlags};
 use std::ffi::{CStr, CString};
-use std::os::fd::{OwnedFd, RawFd};
+use std::os::fd::{AsRawFd, OwnedFd, RawFd};
 
 /// Opens without blocking, should the path turn out to be a FIFO or a terminal.
 pub fn open(path: &(impl NixPath + ?Sized), flags: OFlag) -> nix::Result<OwnedFd> {
@@ -22,6 +22,35 @@ pub fn open(path: &(impl NixPath + ?Sized), flags: OFlag) -> nix::Result<OwnedFd
 pub fn read<'a>(path: &(impl NixPath + ?Sized), buffer: &'a mut [u8]) -> nix::Result<&'a [u8]> {
     let length = unistd::read(open(path, OFlag::O_RDONLY)?, buffer)?;
     Ok(&buffer[..length])
+}
+
+/// Up to about `limit` of a directory's entries that are numbers. libc's `opendir` would ask the kernel for memory.
+pub fn numbered_entries(directory: &str, limit: usize) -> nix::Result<Vec<i32>> {
+    let directory = open(directory, OFlag::O_DIRECTORY)?;
+    let (mut numbers, mut buffer) = (Vec::new(), [0u8; 2048]);
+    while numbers.len() < limit {
+        // SAFETY: the call writes within the buffer.
+        let length = unsafe {
+            libc::syscall(libc::SYS_getdents64, directory.as_raw_fd(), buffer.as_mut_ptr(), buffer.len())
+        };
+        let mut entries = buffer.get(..Errno::result(length)? as usize).unwrap_or_default();
+        if entries.is_empty() {
+            break;
+        }
+        // An entry has its length at 16 and its name at 19.
+        while let Some([low, high, _, name @ ..]) = entries.get(16..) {
+            numbers.try_reserve(1).map_err(|_| Errno::ENOMEM)?;
+            numbers.extend(
+                name.split(|&byte| byte == 0)
+                    .next()
+                    .and_then(|name| number(name, 10))
+                    .map(|number| number as i32),
+            );
+            entries =
+                entries.get(usize::from(u16::from_ne_bytes([*low, *high])).max(1)..).unwrap_or_default();
+        }
+    }
+    Ok(numbers)
 }
 
 /// The number after `key` at the start of a line, as /proc and cgroup files have them.
@@ -98,10 +127,6 @@ pub(super) fn cached_at(fd: RawFd, path: &CStr) -> nix::Result<Cached> {
 
 pub fn has_byte_order_mark(head: &[u8]) -> bool {
     matches!(head, [0xef, 0xbb, 0xbf, ..] | [0xff, 0xfe, ..] | [0xfe, 0xff, ..])
-}
-
-pub fn base_name(path: &[u8]) -> &[u8] {
-    path.rsplit(|&byte| byte == b'/').next().unwrap_or_default()
 }
 
 pub const DEFAULT_PATH: &[u8] = b"/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";

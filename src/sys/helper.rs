@@ -7,7 +7,7 @@ use nix::errno::Errno;
 use nix::fcntl::OFlag;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::unistd;
-use std::os::fd::AsFd;
+use std::os::fd::{AsFd, OwnedFd};
 use std::sync::Mutex;
 
 /// How many times `PATIENCE` a child gets, if all that it lacks is a CPU.
@@ -59,16 +59,21 @@ pub(super) fn fork_and_listen(
     })?;
     drop(writer);
     let listen = || {
-        let (reader, status) = (reader?, format!("/proc/{pid}/status"));
-        let patience = PollTimeout::try_from(2 * PATIENCE).ok()?;
-        let has_answered = |timeout| poll(&mut [PollFd::new(reader.as_fd(), PollFlags::POLLIN)], timeout);
-        (0..ROUNDS).find(|_| has_answered(patience) == Ok(1) || !is_runnable(status.as_bytes()));
+        let reader = reader?;
+        wait_for_answer(pid, &reader);
         let mut answer = vec![0; 4096];
         let length = unistd::read(&reader, &mut answer).ok()?;
         answer.truncate(length);
         Some(answer)
     };
     Ok((pid, listen()))
+}
+
+/// Waits until there is something to read, or the child has slept for too long.
+pub(super) fn wait_for_answer(pid: Pid, from: &OwnedFd) {
+    let patience = PollTimeout::try_from(2 * PATIENCE).unwrap_or(PollTimeout::ZERO);
+    let has_answered = || poll(&mut [PollFd::new(from.as_fd(), PollFlags::POLLIN)], patience) == Ok(1);
+    (0..ROUNDS).find(|_| has_answered() || !is_runnable(format!("/proc/{pid}/status").as_bytes()));
 }
 
 /// Kills a helper, and reaps it unless it is stuck.

@@ -1,6 +1,7 @@
 //! System calls, a file a subject. All `unsafe` lives here.
 #![allow(unsafe_code)]
 
+pub mod ancestors;
 pub mod backlog;
 pub mod cgroup;
 pub mod children;
@@ -23,3 +24,4 @@ pub mod spawn;
 pub mod stderr;
 pub mod tcp;
 pub mod terminal;
+pub mod witness;

@@ -5,8 +5,6 @@ use super::files::{self, number};
 use crate::model::process::{Name, Pid, Process, State, Who};
 use crate::model::signal::Signals;
 use nix::errno::Errno;
-use nix::fcntl::OFlag;
-use std::os::fd::AsRawFd;
 
 /// After `unshare --pid`, /proc still shows the outer namespace, whose pids mean other processes.
 pub(super) fn is_this_namespaces(own_pid: Pid) -> bool {
@@ -18,35 +16,6 @@ pub(super) fn is_this_namespaces(own_pid: Pid) -> bool {
         files::field(status, "NSpid:", 10).is_some() || !status.windows(6).any(|word| word == b"NSpid:")
     };
     same_pid && (own_pid == 1 || files::read("/proc/self/status", &mut [0; 1024]).is_ok_and(has_one_pid))
-}
-
-/// Up to about `limit` of a directory's entries that are numbers. libc's `opendir` would ask the kernel for memory.
-pub(super) fn numbered_entries(directory: &str, limit: usize) -> nix::Result<Vec<i32>> {
-    let directory = files::open(directory, OFlag::O_DIRECTORY)?;
-    let (mut numbers, mut buffer) = (Vec::new(), [0u8; 2048]);
-    while numbers.len() < limit {
-        // SAFETY: the call writes within the buffer.
-        let length = unsafe {
-            libc::syscall(libc::SYS_getdents64, directory.as_raw_fd(), buffer.as_mut_ptr(), buffer.len())
-        };
-        let mut entries = buffer.get(..Errno::result(length)? as usize).unwrap_or_default();
-        if entries.is_empty() {
-            break;
-        }
-        // An entry has its length at 16 and its name at 19.
-        while let Some([low, high, _, name @ ..]) = entries.get(16..) {
-            numbers.try_reserve(1).map_err(|_| Errno::ENOMEM)?;
-            numbers.extend(
-                name.split(|&byte| byte == 0)
-                    .next()
-                    .and_then(|name| number(name, 10))
-                    .map(|number| number as i32),
-            );
-            entries =
-                entries.get(usize::from(u16::from_ne_bytes([*low, *high])).max(1)..).unwrap_or_default();
-        }
-    }
-    Ok(numbers)
 }
 
 /// A file of `/proc/PID`: `None` if the process is gone, is not drainit's to read, or is stuck.

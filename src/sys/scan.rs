@@ -3,7 +3,8 @@
 //! One pass over `/proc/*/stat` gives the shape. `children` files would be per
 //! thread, are missing from some kernels, and skip processes while others exit.
 
-use super::procfs::{is_this_namespaces, numbered_entries, process};
+use super::files::numbered_entries;
+use super::procfs::{is_this_namespaces, process};
 use super::{details, errand, helper};
 use crate::model::event::Look;
 use crate::model::process::Pid;

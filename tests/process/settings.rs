@@ -106,7 +106,7 @@ fn switches_ports_and_addresses_are_read_as_people_type_them() {
             assert_eq!(read(&["app"], &[&format!("DRAINIT_FOLLOW={text}")]).0.follow, on, "{text:?}");
         }
     }
-    for text in ["8080", "8080/tcp", ":8080", "'8080'\r"] {
+    for text in ["8080", "8080/tcp", ":8080", "'8080'\r", "tcp://0.0.0.0:8080"] {
         assert_eq!(each_way("port", text).map(|config| config.ports.numbers), [[8080]; 3]);
     }
     assert_eq!(each_way("port", "80, 81 80/tcp").map(|config| config.ports.numbers), [[80, 81]; 3]);
@@ -117,6 +117,8 @@ fn switches_ports_and_addresses_are_read_as_people_type_them() {
         ("0.0.0.0:81", "0.0.0.0:81"),
         ("LocalHost:81", "127.0.0.1:81"),
         ("[::1]:81", "[::1]:81"),
+        ("tcp://0.0.0.0:81", "0.0.0.0:81"),
+        ("http://localhost:81/", "127.0.0.1:81"),
     ];
     for (text, address) in addresses {
         assert_eq!(each_way("ready", text).map(|config| config.ready), [address.parse().ok(); 3]);
@@ -185,6 +187,7 @@ fn a_mistyped_variable_gets_a_warning_and_other_peoples_get_none() {
         "DRAINIT_SERVICE_HOST=10.0.0.11",
         "DRAINIT_SERVICE_PORT_HTTP=80",
         "DRAINIT_DEMO_SERVICE_PORT=80",
+        "DRAINIT_READY_PORT=tcp://10.0.0.12:80",
         "DRAINIT_VERSION=0.1.0",
     ];
     let (config, warnings) = read(&["app"], &others);
@@ -195,7 +198,6 @@ fn a_mistyped_variable_gets_a_warning_and_other_peoples_get_none() {
 fn a_hook_that_an_env_file_has_spoiled_gets_a_warning() {
     let warning = |hook| read(&["app"], &[&format!("DRAINIT_PRE_STOP={hook}")]).1.concat();
     assert!(warning("\"echo bye now\"").contains("DRAINIT_PRE_STOP is in quotes as a whole"));
-    assert!(warning(r#"["echo","bye"]"#).contains("JSON array"));
     assert!(warning("echo >file\r").contains("carriage return"));
     assert_eq!(["\"echo\" \"bye now\"", "echo bye\r", "[ -e x ] && echo"].map(warning), ["", "", ""]);
 }
@@ -216,6 +218,15 @@ fn bad_settings_get_one_line_and_125_before_anything_starts() {
         ("drainit --deadlin 5", "Did you mean --deadline?"),
         ("drainit -deadline 5", "Did you mean --deadline?"),
         ("drainit --pre_stop x", "Did you mean --pre-stop?"),
+        ("drainit '-v --'", "'-v ...' is several arguments in one"),
+        ("drainit —deadlin 5", "Did you mean --deadline?"),
+        ("drainit --follow 2", "--follow can't be '2'"),
+        (r#"drainit --pre-stop '["echo", "bye"'"#, "a JSON array with double quotes"),
+        (r#"drainit --pre-stop "[ 'echo', 'bye' ]""#, "a JSON array with double quotes"),
+        ("drainit --pre-stop '[echo, bye]'", "a JSON array with double quotes"),
+        ("drainit --post-stop '[]'", "a JSON array with double quotes"),
+        (r#"drainit --post-stop '["sleep", 1]'"#, "a JSON array with double quotes"),
+        ("env DRAINIT_READY=udp://0.0.0.0:81 drainit", "DRAINIT_READY can't be"),
         ("drainit -x", "unknown option '-x'"),
         ("drainit --stop-on KILL", "can be caught"),
         ("drainit --stop-on ''", "--stop-on can't be ''"),

@@ -1,4 +1,4 @@
-//! drainit as COMMAND of drainit, as under `docker run --init`: only the inner one stages the stop.
+//! Several drainits above one app, as under `docker run --init`: each stage runs once.
 
 use std::process::Command;
 use support::{Outcome, Run, Sandbox, drainit, output};
@@ -63,4 +63,62 @@ fn a_rewrite_and_a_success_code_apply_once() {
     let variables = [("DRAINIT_REWRITE", "TERM:QUIT,QUIT:INT"), ("DRAINIT_SUCCESS", "7")];
     let outcome = stop(&with_copies(), &["docker-init", "tini"], &variables, &["app", "100"]);
     assert!(outcome.code == 0 && outcome.events.contains("pre-stop\napp got QUIT\napp done"), "{outcome:#?}");
+}
+
+const ONCE: &str = "app ready\npre-stop\napp got TERM\napp done\npost-stop 7\n";
+
+#[test]
+fn with_a_script_in_between_each_stage_runs_once() {
+    support::private_network();
+    let sandbox = with_copies();
+    let variables = [("DRAINIT_READY", "8081"), ("DRAINIT_DELAY", "100ms"), ("DRAINIT_VERBOSE", "1")];
+    for outer in ["drainit", "docker-init"] {
+        for script in [
+            r#"exec drainit -- "$@""#,
+            r#"drainit "$@"; exit $?"#,
+            r#"drainit --probe && env tini drainit "$@""#,
+        ] {
+            let outcome =
+                stop(&sandbox, &[outer, "--", "sh", "-c", script, "sh"], &variables, &["app", "100"]);
+            let delays = outcome.stderr.matches("still serving for").count();
+            assert_eq!(
+                (outcome.code, outcome.events.as_str(), delays),
+                (7, ONCE, 1),
+                "{script}: {outcome:#?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn what_the_script_sets_belongs_to_the_inner_one() {
+    let script =
+        r#"DRAINIT_PRE_STOP='echo inner >>$EVENTS' exec drainit --post-stop 'echo last >>$EVENTS' "$@""#;
+    let outcome = stop(&with_copies(), &["drainit", "sh", "-c", script, "sh"], &[], &["app", "100"]);
+    assert_eq!(outcome.events, "app ready\npre-stop\ninner\napp got TERM\napp done\nlast\npost-stop 7\n");
+}
+
+#[test]
+fn an_option_belongs_to_the_drainit_that_it_was_given_to() {
+    let sandbox = with_copies();
+    let outcome = stop(&sandbox, &["drainit", "-e", "7", "--", "drainit", "--"], &[], &["app", "100"]);
+    assert_eq!((outcome.code, outcome.events), (0, ONCE.replace("stop 7", "stop 0")));
+
+    let line = "exec timeout -s KILL 50 drainit --rehearse --after 3 -- drainit -- app 0";
+    let outcome = sandbox.shell(line).finish();
+    assert_eq!((outcome.code, outcome.events.as_str()), (0, "app ready\napp got TERM\napp done\n"));
+}
+
+#[test]
+fn the_app_gets_the_environment_as_it_was() {
+    let sandbox = with_copies();
+    let seen = |inits: &[&str]| {
+        sandbox
+            .run(
+                &[&["env", "-u", "EVENTS", "DRAINIT_PRE_STOP=true", "DRAINIT_DELAY=1"], inits, &["env"]]
+                    .concat(),
+            )
+            .stdout
+    };
+    assert_eq!(seen(&["drainit", "env", "drainit"]), seen(&[]));
 }

@@ -60,18 +60,21 @@ fn a_signal_to_the_init_keeps_its_scope() {
     }
 }
 
-/// drainit is in that group, and can't tell this from a signal to itself. Real-time signals don't merge.
+/// drainit is in that group, and as PID 1 keeps no witness. Real-time signals don't merge.
 #[test]
-fn a_signal_to_the_apps_whole_group_comes_twice() {
-    let differences = [Differs(ALL, "child 40, member 40", "A signal to the app's group, on a terminal")];
-    compare(TINI | CATATONIT, "child 40, child 40, member 40", &differences, |init| {
+fn a_signal_to_the_apps_whole_group_comes_once_except_under_pid_1() {
+    let signal_the_group = |init: &Init| {
         let console = open(init, &format!("{{init}} {WITNESSES}"));
         let mut scene = Scene::join(init, &console.run);
         let group = getpgid(Some(Pid::from_raw(scene.init.find("witness").0))).unwrap().as_raw();
         assert!(group == scene.init.0 || group == scene.init.find("witness").0);
         output(Command::new("bash").args(["-c", &format!("kill -40 -- -{group}")]));
         scene.news()
-    });
+    };
+    let (once, twice) = ("child 40, member 40", "child 40, child 40, member 40");
+    compare((TINI | CATATONIT) & !PID_1, once, &[], signal_the_group);
+    let differences = [Differs(ALL, once, "A signal to the app's group, on a container's terminal")];
+    compare((TINI | CATATONIT) & PID_1, twice, &differences, signal_the_group);
 }
 
 #[test]
