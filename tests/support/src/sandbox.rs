@@ -24,6 +24,7 @@ impl Default for Sandbox {
 
 impl Sandbox {
     pub fn new() -> Sandbox {
+        crate::sys::pass_on_only_stdio();
         let sandbox = Sandbox { dir: tempfile::Builder::new().prefix("drainit-").tempdir().unwrap() };
         fs::set_permissions(sandbox.dir(), Permissions::from_mode(0o777)).unwrap();
         fs::create_dir(sandbox.path("bin")).unwrap();

@@ -45,3 +45,9 @@ pub fn next_signal(limit: std::time::Duration) -> Option<(i32, Option<usize>)> {
         Some((info.si_signo, (info.si_code == libc::SI_QUEUE).then(|| info.si_value().sival_ptr as usize)))
     }
 }
+
+/// Keeps the test runner's descriptors from drainit, which would close each on a thread, and so use up pids.
+pub fn pass_on_only_stdio() {
+    // SAFETY: it only sets a flag.
+    unsafe { libc::syscall(libc::SYS_close_range, 3, u32::MAX, libc::CLOSE_RANGE_CLOEXEC) };
+}
