@@ -64,7 +64,9 @@ fn killing_a_leftover_never_changes_the_apps_exit_code() {
         let sandbox = Sandbox::new();
         let run = sandbox.serve(&format!("env {FLY} drainit {options} sh -c '{leftover}; {app}'"));
         ["app ready", "leftover ready"].iter().for_each(|ready| run.wait_for(ready));
-        run.stop().assert_ends(7, &["killed app (pid 4"]);
+        let outcome = run.stop();
+        outcome.assert_ends(7, &["killed app"]);
+        assert!(outcome.events.ends_with("app done\nleftover got TERM\n"), "{outcome:#?}");
     }
 }
 

@@ -57,9 +57,11 @@ fn a_script_with_no_first_line_runs_in_the_shell() {
 fn drainit_lets_go_of_descriptors_and_of_the_working_directory() {
     let sandbox = Sandbox::new();
     let run = sandbox.serve("drainit sh -c 'echo kept >&9; exec app 0' 9>nine");
-    run.settle();
     let link = |name| std::fs::read_link(format!("/proc/{}/{name}", run.pid())).ok();
-    assert_eq!((link("fd/9"), link("cwd"), sandbox.read("nine")), (None, Some("/".into()), "kept\n".into()));
+    eventually("drainit to let go", || {
+        ((link("fd/9"), link("cwd")) == (None, Some("/".into()))).then_some(())
+    });
+    assert_eq!(sandbox.read("nine"), "kept\n");
     assert!(link("fd/1").is_some());
 }
 
