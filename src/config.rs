@@ -1,6 +1,6 @@
 //! The validated settings: what `cli` produces and everything else reads.
 
-use crate::model::signal::{Signal, Signals};
+use crate::facts::signal::{Signal, Signals};
 use std::ffi::{CStr, CString};
 use std::net::SocketAddr;
 use std::time::Duration;

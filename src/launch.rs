@@ -1,14 +1,17 @@
 //! Starting COMMAND and the hooks, and saying why COMMAND did not start.
 
 use crate::config::{Config, Peer, Scope};
-use crate::model::ending::{CANNOT_RUN, NOT_FOUND, Status};
-use crate::model::event::{HookKind, Place};
-use crate::model::process::{Name, Pid, Who, base_name};
+use crate::facts::ending::{CANNOT_RUN, NOT_FOUND};
+use crate::facts::event::Place;
+use crate::facts::note::HookKind;
+use crate::facts::process::{Name, Pid, Status, Who};
+use crate::report::exec;
 use crate::report::log::{Level, Line};
-use crate::report::{exec, quoted};
+use crate::report::words::quoted;
 use crate::sys::entry::List;
 use crate::sys::spawn::{self, Group, Program};
 use crate::sys::{files, helper, mark};
+use crate::text::base_name;
 use nix::errno::Errno;
 use nix::unistd::{AccessFlags, access};
 use std::ffi::{CStr, CString};
@@ -91,7 +94,6 @@ impl<'a> Launcher<'a> {
         })
     }
 
-    #[inline(never)]
     pub fn hook(&self, kind: HookKind) -> nix::Result<Pid> {
         let (hook, exit_code) = match kind {
             HookKind::PreStop => (&self.config.pre_stop, None),

@@ -2,9 +2,11 @@
 
 pub mod cli;
 pub mod config;
+pub mod facts;
 pub mod launch;
 pub mod model;
 pub mod ready;
 pub mod report;
 pub mod supervisor;
 pub mod sys;
+pub mod text;

@@ -3,9 +3,9 @@
 
 use drainit::cli::{self, Task};
 use drainit::config::Config;
+use drainit::facts::ending::{BAD_SETTINGS, Cause};
+use drainit::facts::signal::Signals;
 use drainit::launch::Launcher;
-use drainit::model::ending::{BAD_SETTINGS, Cause};
-use drainit::model::signal::Signals;
 use drainit::ready::{endpoint::Endpoint, probe};
 use drainit::report::ending::exit_line;
 use drainit::report::log::{Level, Line, Log};

@@ -5,8 +5,8 @@ use super::options::{self, Takes};
 use super::setting::{Opt, Row, Setting, Source, TABLE};
 use super::{pasted, peers, values};
 use crate::config::Peer;
-use crate::model::process::base_name;
-use crate::report::quoted;
+use crate::report::words::quoted;
+use crate::text::base_name;
 use anyhow::{Result, anyhow, bail, ensure};
 use clap_lex::RawArgs;
 use std::ffi::{CStr, OsStr};
@@ -248,7 +248,6 @@ fn variables() -> impl Iterator<Item = &'static Row> {
 }
 
 /// The warning for a `DRAINIT_` variable that is no setting, unless it is someone else's.
-#[inline(never)]
 fn unknown_variable(name: &str) -> Option<String> {
     let of_a_service = ["_SERVICE_HOST", "_SERVICE_PORT", "_TCP_P", "_UDP_P", "_SCTP_P", "P_ADDR"]
         .iter()

@@ -32,7 +32,6 @@ pub fn slip(setting: &Setting) -> Option<String> {
 }
 
 /// The words, if the text is meant as a JSON array and not as the shell's `[ -e file ]`. `Some(None)` if it is malformed.
-#[inline(never)]
 fn json_array(text: &[u8]) -> Option<Option<Hook>> {
     let text = values::unquote(str::from_utf8(text).ok()?);
     let inside = text.strip_prefix('[')?;

@@ -18,14 +18,8 @@ use setting::Opt;
 pub use settings::Task;
 use std::ffi::CStr;
 
-/// A static of its own for a file's text, so that the linker can place it away from what start-up reads.
-macro_rules! text {
-    ($name:ident, $path:expr) => {
-        static $name: [u8; include_bytes!($path).len()] = *include_bytes!($path);
-    };
-}
-text!(HELP, concat!(env!("OUT_DIR"), "/help.txt"));
-text!(LICENSE, "../../LICENSE");
+const HELP: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/help.txt"));
+const LICENSE: &[u8] = include_bytes!("../../LICENSE");
 
 pub struct Invocation {
     /// Known even when the rest is wrong, so that the error has the right form.
@@ -34,7 +28,6 @@ pub struct Invocation {
     pub warnings: Vec<String>,
 }
 
-#[inline(never)]
 pub fn read(
     arguments: impl Iterator<Item = &'static CStr>,
     environment: impl Iterator<Item = &'static CStr>,
@@ -43,12 +36,12 @@ pub fn read(
     let (style, style_error) = settings::style(&given);
     let task = match given.error.take().or(style_error) {
         Some(error) => Err(error),
-        None if given.has(Opt::Help) => Ok(Task::Print(&HELP)),
+        None if given.has(Opt::Help) => Ok(Task::Print(HELP)),
         // Docker reads the commit from this form.
         None if given.has(Opt::Version) => Ok(Task::Print(
             concat!("drainit ", env!("CARGO_PKG_VERSION"), " - git.", env!("COMMIT"), "\n").as_bytes(),
         )),
-        None if given.has(Opt::License) => Ok(Task::Print(&LICENSE)),
+        None if given.has(Opt::License) => Ok(Task::Print(LICENSE)),
         None => settings::task(&mut given),
     };
     Invocation { style, task, warnings: given.warnings }

@@ -27,7 +27,6 @@ pub fn leave_to_outer_ones(given: &mut Given) {
     }
 }
 
-#[inline(never)]
 fn leave_to(pid: i32, given: &mut Given) -> Option<()> {
     let arguments = ancestors::list(pid, "cmdline")?;
     peers::runs_drainit(pid, arguments.first()?).then_some(())?;

@@ -3,8 +3,9 @@
 use super::setting::{Opt, Setting, Source};
 use super::values;
 use crate::config::Peer;
-use crate::model::process::{Pid, base_name};
+use crate::facts::process::Pid;
 use crate::sys::files;
+use crate::text::base_name;
 use nix::sys::stat::stat;
 use std::ffi::CStr;
 

@@ -2,7 +2,7 @@
 
 use super::options::{self, Takes, with_options};
 use super::values;
-use crate::report::quoted;
+use crate::report::words::quoted;
 use anyhow::{Result, anyhow};
 use std::fmt;
 

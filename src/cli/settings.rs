@@ -4,7 +4,7 @@ use super::given::Given;
 use super::setting::{Opt, Source, TABLE};
 use super::{deadline, hook, nesting, values};
 use crate::config::{Config, Peer, Ports, Scope};
-use crate::model::signal::{Signal, Signals};
+use crate::facts::signal::{Signal, Signals};
 use crate::report::log::{Level, Style};
 use crate::sys::files::number;
 use anyhow::{Result, bail, ensure};

@@ -1,7 +1,7 @@
 //! Values as people type them.
 
 use crate::config::Scope;
-use crate::model::signal::Signal;
+use crate::facts::signal::Signal;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::time::Duration;
 

@@ -1,91 +1,134 @@
 //! The life of a hook. However it ends, the stop goes on.
 
-use super::ending::Status;
-use super::event::{Action, HookKind, Target};
-use super::note::Note;
-use super::process::Pid;
-use super::signal::Signal;
-use super::survivors::NAMED;
-use super::{Model, Time};
+use super::memory::Memory;
+use super::timers::Timer;
+use super::turn::Turn;
+use crate::facts::Time;
+use crate::facts::action::{Action, Target};
+use crate::facts::note::{HookKind, MOST_NAMED, Note};
+use crate::facts::process::{Pid, Process, Status};
+use crate::facts::signal::Signal;
+use crate::facts::tree::Tree;
 use nix::errno::Errno;
 use std::time::Duration;
 
 /// How long `--pre-stop` may outlive the app.
-const HOOK_AFTER_APP: Duration = Duration::from_secs(1);
+const TIME_AFTER_APP: Duration = Duration::from_secs(1);
 
-#[derive(Clone, Copy, Debug)]
-pub struct RunningHook {
-    kind: HookKind,
-    pid: Pid,
-    started: Time,
-    ends_at: Option<Time>,
-    outlives_app: bool,
+#[derive(Default)]
+pub struct Hooks {
+    state: State,
+    /// The hook that started last. Its pid is also its group and its session.
+    last: Option<Pid>,
+    /// The last one that was killed, with its group.
+    overrun: Option<Pid>,
+    /// Whether each thing that a hook left has had its kill.
+    killed: Memory<bool>,
 }
 
-impl Model<'_> {
-    pub(super) fn run_hook(&mut self, kind: HookKind, ends_at: Option<Time>) {
-        self.hook = Some(RunningHook { kind, pid: 0, started: self.now, ends_at, outlives_app: false });
-        self.actions.push(Action::RunHook(kind));
+#[derive(Clone, Copy, Default)]
+enum State {
+    #[default]
+    Idle,
+    Starting {
+        kind: HookKind,
+        until: Option<Time>,
+    },
+    Running {
+        kind: HookKind,
+        pid: Pid,
+        since: Time,
+        outlives_app: bool,
+    },
+}
+
+impl Hooks {
+    pub fn is_idle(&self) -> bool {
+        matches!(self.state, State::Idle)
     }
 
-    pub(super) fn hook_started(&mut self, kind: HookKind, started: Result<Pid, Errno>) {
-        match (started, &mut self.hook) {
-            (Ok(pid), Some(hook)) => {
-                (hook.pid, self.hook_session, self.childless) = (pid, Some(pid), false);
-                self.note(Note::HookStarted(kind, pid));
+    pub fn is_starting(&self) -> bool {
+        matches!(self.state, State::Starting { .. })
+    }
+
+    pub fn session(&self) -> Option<Pid> {
+        self.last
+    }
+
+    pub fn run(&mut self, turn: &mut Turn, kind: HookKind, until: Option<Time>) {
+        self.state = State::Starting { kind, until };
+        turn.act(Action::RunHook(kind));
+    }
+
+    pub fn started(&mut self, turn: &mut Turn, started: Result<Pid, Errno>) {
+        let State::Starting { kind, until } = std::mem::take(&mut self.state) else { return };
+        match started {
+            Ok(pid) => {
+                (self.state, self.last) =
+                    (State::Running { kind, pid, since: turn.now, outlives_app: false }, Some(pid));
+                turn.timers.set(Timer::Hook, until);
+                turn.note(Note::HookStarted(kind, pid));
             }
-            (started, _) => {
-                self.hook = None;
-                self.actions
-                    .extend(started.err().map(|errno| Action::Note(Note::HookUnstartable(kind, errno))));
-            }
-        }
-        self.wake_by(self.now);
-    }
-
-    pub(super) fn hook_ended(&mut self, status: Status) {
-        if let Some(hook) = self.hook.take() {
-            self.note(Note::HookEnded(hook.kind, status));
+            Err(errno) => turn.note(Note::HookUnstartable(kind, errno)),
         }
     }
 
-    pub(super) fn let_hook_run_until(&mut self, at: Time) {
-        self.hook.iter_mut().for_each(|hook| hook.ends_at = Some(at));
-    }
-
-    pub(super) fn hurry_hook(&mut self) {
-        let soon = self.now + HOOK_AFTER_APP;
-        if let Some(hook) = self.hook.as_mut().filter(|hook| hook.ends_at.is_none_or(|at| soon < at)) {
-            (hook.ends_at, hook.outlives_app) = (Some(soon), true);
+    pub fn ended(&mut self, turn: &mut Turn, status: Status) {
+        if let State::Running { kind, .. } = std::mem::take(&mut self.state) {
+            turn.timers.set(Timer::Hook, None);
+            turn.note(Note::HookEnded(kind, status));
         }
     }
 
-    pub(super) fn end_overrunning_hook(&mut self) {
-        if let Some(hook) = self.hook.filter(|hook| hook.pid != 0)
-            && self.is_due(hook.ends_at)
+    pub fn let_run_until(&mut self, turn: &mut Turn, until: Option<Time>) {
+        if let State::Running { .. } = self.state {
+            turn.timers.set(Timer::Hook, until);
+        }
+    }
+
+    /// The app is gone, so there is little left for a hook to do.
+    pub fn hurry(&mut self, turn: &mut Turn) {
+        let soon = turn.now + TIME_AFTER_APP;
+        if let State::Running { outlives_app, .. } = &mut self.state
+            && turn.timers.get(Timer::Hook).is_none_or(|until| soon < until)
         {
-            (self.hook, self.overrun_hook) = (None, Some(hook.pid));
-            self.send(Target::Group(hook.pid), Signal::KILL);
-            let ran = self.now.saturating_sub(hook.started);
-            self.note(Note::HookOverran { kind: hook.kind, ran, app_gone: hook.outlives_app });
+            *outlives_app = true;
+            turn.timers.set(Timer::Hook, Some(soon));
         }
     }
 
-    pub(super) fn kill_what_hooks_left(&mut self) {
+    pub fn time_is_up(&mut self, turn: &mut Turn) {
+        if let State::Running { kind, pid, since, outlives_app } = std::mem::take(&mut self.state) {
+            self.overrun = Some(pid);
+            turn.send(Target::Group(pid), Signal::KILL);
+            turn.note(Note::HookOverran {
+                kind,
+                ran: turn.now.saturating_sub(since),
+                app_gone: outlives_app,
+            });
+        }
+    }
+
+    pub fn kill_what_they_left(&mut self, turn: &mut Turn, tree: &Tree<impl AsRef<Process>>) {
+        self.killed.retain(|id, _| tree.find_again(id).is_some());
         let mut named = 0;
-        for index in 0..self.ledger.tree.processes.len() {
-            let process = &self.ledger.tree.processes[index];
-            if !process.hook || !process.is_alive() || self.ledger.records[index].told.is_some() {
-                continue;
+        for (index, process) in tree.all().map(|(index, item)| (index, item.as_ref())) {
+            if process.hook && process.is_alive() && !std::mem::replace(self.killed.entry(process.id()), true)
+            {
+                turn.send(tree.target(index), Signal::KILL);
+                // The group of a hook that overran has had its note.
+                if Some(process.group) != self.overrun && named < MOST_NAMED {
+                    named += 1;
+                    turn.note(Note::HookLeft(Some(process.who)));
+                }
             }
-            // The group of a hook that overran has had its kill, and its note.
-            let (who, is_news) = (process.who, Some(process.group) != self.overrun_hook);
-            self.ledger.records[index].told = Some((Signal::KILL, self.now));
-            self.send(self.ledger.tree.target(index), Signal::KILL);
-            if is_news && named < NAMED {
-                named += 1;
-                self.note(Note::HookLeft(who));
-            }
+        }
+    }
+
+    /// Without /proc, says that the last kill may have taken something of a hook's.
+    pub fn note_unseen_leftovers(&self, turn: &mut Turn) {
+        if self.overrun != self.last {
+            turn.note(Note::HookLeft(None));
         }
     }
 }

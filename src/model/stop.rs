@@ -1,324 +1,425 @@
-//! The sequence of a stop:
+//! The sequence of a stop. Only this file moves from one state to the next.
 //!
-//! request → pre-stop → delay → port idle → signal → wait → dump → kill → post-stop → exit
-//!
-//! All stages share one deadline, and those before the signal end at `--signal-by`.
+//!     Serving → Draining → Signalling → [Killing] → Inquiring → [PostStop → Sweeping] → Ended
 
-use super::event::{Action, HookKind, Target};
-use super::note::Note;
-use super::process::Role;
-use super::signal::Signal;
-use super::tree::Tree;
-use super::{Model, Time, ledger, rehearsal};
-use crate::config::{Deadline, Scope};
+use super::deadline::kill::Kill;
+use super::deadline::{self, Deadline};
+use super::delivery::broadcast::{Broadcast, Reach};
+use super::delivery::{self, Delivery, carry_out};
+use super::drain::{self, Drain, Drained};
+use super::exit::Exit;
+use super::hooks::Hooks;
+use super::plan::Plan;
+use super::roster::Roster;
+use super::serving::{self, Serving};
+use super::timers::Timer;
+use super::turn::Turn;
+use crate::facts::Time;
+use crate::facts::action::{Action, Scan, Target};
+use crate::facts::connection::Traffic;
+use crate::facts::ending::{Cause, Ending};
+use crate::facts::event::{Findings, Origin, Received};
+use crate::facts::note::{HookKind, Note};
+use crate::facts::process::{Pid, Process, Status, Who};
+use crate::facts::signal::Signal;
+use crate::facts::tree::Tree;
+use nix::errno::Errno;
 use std::time::Duration;
 
-const TOO_MANY_FOR_A_LAST_LOOK: usize = 500;
-/// What an app with no handler is left of the deadline: enough for its wrappers and loggers to end.
-const LAST_MOMENT: Duration = Duration::from_millis(250);
-/// A delay that is cut by less than this has done its job.
-const NOTICEABLE: Duration = Duration::from_millis(100);
-/// The least that leftovers get under a guessed deadline. The platform's kill may be a second away.
-const LEFTOVER_TIME: Duration = Duration::from_millis(900);
+/// A scan that must be quick reads this many processes in detail.
+const FEW_DETAILS: usize = 256;
+/// How long the scan at the deadline may take. One of more processes would only run out of time.
+const LAST_SCAN_TIME: Duration = Duration::from_millis(20);
+const TOO_MANY_FOR_A_LAST_SCAN: usize = 500;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Phase {
-    /// Only a rehearsal learns whether the port is listening.
-    Serving {
-        listening: bool,
-    },
-    PreStop,
-    Delay {
-        until: Time,
-    },
-    Draining,
-    Signalling,
-    /// A look at the deadline, to name what still runs.
-    Overdue,
-    Killing {
-        until: Time,
-    },
-    PostStop,
-    Over,
-}
-
-#[derive(Clone, Copy, Debug, Default)]
 pub struct Stop {
-    pub began: Time,
-    /// `None` after COMMAND's own exit.
-    pub request: Option<Signal>,
-    /// What apps get.
-    pub signal: Signal,
-    pub scope: Scope,
-    /// What the terminal has already sent to the app's process group.
-    pub by_terminal: Option<Signal>,
-    /// Or the platform to every process.
-    pub to_everyone: bool,
-    pub signal_by: Option<Time>,
-    /// When to kill or report next. `None` once the stop is overdue, until only leftovers remain.
-    pub deadline: Option<Time>,
-    pub length: Option<Duration>,
-    pub app_has_ended: bool,
-    pub failed_checks: u32,
-    pub check_port_at: Time,
-    pub never_listened: bool,
-    /// An early look saw an app behind COMMAND, and whether a later one missed it.
-    pub saw_app: bool,
-    pub lost_app: bool,
-
-    pub signalled_at: Option<Time>,
-    /// COMMAND or its group has been signalled as a whole, and whether the ledger knows.
-    pub told_directly: bool,
-    pub marked: bool,
-    pub refused: bool,
-    /// Who was signalled wholesale while the tree could not be read.
-    pub swept: Option<Target>,
-    pub dump_due: bool,
-    pub dumped: bool,
-    /// COMMAND's status is the result, whatever others claim.
-    pub command_decides: bool,
-    pub killed: bool,
-    /// The kill took more than leftovers.
-    pub killed_app: bool,
-    /// The last kills have yet to be checked by a look.
-    pub must_look: bool,
+    state: State,
+    hooks: Hooks,
+    roster: Roster,
+    exit: Exit,
 }
 
-impl Model<'_> {
-    /// Takes one step, if one is due. Returns whether it did.
-    pub(super) fn advance(&mut self) -> bool {
-        self.end_overrunning_hook();
-        let before = self.phase;
-        let early = matches!(before, Phase::PreStop | Phase::Delay { .. } | Phase::Draining);
-        let cut_short = early && (self.app_is_gone() || self.stop.by_terminal.is_some());
-        match before {
-            Phase::Serving { .. } if self.app_is_gone() => self.begin(None),
-            Phase::Serving { listening } => self.rehearse(listening),
+enum State {
+    Serving(Serving),
+    Stopping(Plan, Stage),
+    Ended,
+}
 
-            _ if cut_short => self.start_signalling(),
-            _ if early && self.is_due(self.stop.signal_by) => {
-                let unserved = match before {
-                    Phase::PreStop => self.config.delay,
-                    Phase::Delay { until } => until.saturating_sub(self.now),
-                    _ => Duration::ZERO,
+enum Stage {
+    /// With what the terminal or the platform has sent the app meanwhile, which ends the drain.
+    Draining(Drain, Option<Broadcast>),
+    Signalling(Signalling),
+    Killing(Kill),
+    /// The app is over, and the kernel is asked what else may explain its end. The time is the limit for all.
+    Inquiring(Ending, Time),
+    PostStop(Time),
+    /// What `--post-stop` left is killed, after a scan to name it.
+    Aiming(Time),
+    Sweeping(Kill),
+}
+
+struct Signalling {
+    delivery: Delivery,
+    deadline: Deadline,
+    /// The deadline has come, and the next scan is to name what still runs.
+    is_last_scan: bool,
+}
+
+/// Where a repeated request goes: to each of these, with this signal.
+pub type Repeats = Vec<(Target, Who, Signal)>;
+
+impl Stop {
+    pub fn new(turn: &mut Turn) -> Stop {
+        let state = State::Serving(Serving::start(turn));
+        Stop { state, hooks: Hooks::default(), roster: Roster::default(), exit: Exit::default() }
+    }
+
+    pub fn has_begun(&self) -> bool {
+        !matches!(self.state, State::Serving(_))
+    }
+
+    pub fn has_signalled(&self) -> bool {
+        !matches!(self.state, State::Serving(_) | State::Stopping(_, Stage::Draining(..)))
+    }
+
+    pub fn is_app_over(&self) -> bool {
+        self.has_signalled()
+            && !matches!(self.state, State::Stopping(_, Stage::Signalling(_) | Stage::Killing(_)))
+    }
+
+    pub fn roster(&self) -> &Roster {
+        &self.roster
+    }
+
+    pub fn is_hook(&self, pid: Pid) -> bool {
+        self.hooks.session() == Some(pid)
+    }
+
+    /// Makes the moves that the news since the last tick has made due.
+    pub fn advance(&mut self, turn: &mut Turn) {
+        let app_is_gone = turn.command.is_over(turn.childless);
+        let all_is_gone = turn.childless && self.hooks.is_idle();
+        match &mut self.state {
+            State::Serving(serving) if app_is_gone => {
+                // In a container Ctrl-C requests no stop, yet it ends dash, and the app behind dash got it too.
+                let was_ctrl_c = serving.was_just_interrupted(turn.now) && turn.command.died_of(Signal::INT);
+                self.begin(
+                    turn,
+                    None,
+                    was_ctrl_c.then_some(Broadcast { signal: Signal::INT, reach: Reach::TerminalsGroup }),
+                );
+            }
+            State::Stopping(plan, Stage::Draining(drain, from_outside)) => {
+                let (plan, from_outside) = (*plan, *from_outside);
+                let is_cut_short = app_is_gone || from_outside.is_some();
+                let drained = if is_cut_short {
+                    Some(Drained::ForTheSignal)
+                } else {
+                    drain.advance(turn, self.hooks.is_idle())
                 };
-                if unserved >= NOTICEABLE {
-                    self.note(Note::DelayCut(unserved));
+                let Some(drained) = drained else { return };
+                if drained == Drained::AppLost {
+                    self.exit.record_lost_app();
                 }
-                self.give_up_on_ports();
-                self.start_signalling();
+                self.start_signalling(turn, plan, app_is_gone || drained == Drained::AppLost, from_outside);
             }
-            Phase::PreStop if self.hook.is_some() => self.check_port_when_due(),
-            Phase::PreStop => {
-                if !self.config.delay.is_zero() {
-                    self.note(Note::Delaying(self.config.delay));
-                }
-                self.phase = Phase::Delay { until: self.now + self.config.delay };
+            State::Stopping(plan, Stage::Signalling(Signalling { deadline, .. })) if all_is_gone => {
+                let (plan, limit) = (*plan, limit_for_all(turn, deadline));
+                self.inquire(turn, plan, limit);
             }
-            Phase::Delay { until } if !self.is_due(Some(until)) => self.check_port_when_due(),
-            Phase::Delay { .. } if self.ports.is_empty() => self.start_signalling(),
-            Phase::Delay { .. } => self.start_draining(),
-            Phase::Draining => self.check_port_when_due(),
-
-            Phase::Signalling | Phase::Overdue if self.childless && self.hook.is_none() => self.app_is_over(),
-            Phase::Signalling if self.is_due(self.stop.deadline) => self.become_overdue(),
-            Phase::Signalling => self.dump_when_due(),
-            Phase::Overdue => {}
-            Phase::Killing { until } => {
-                let until =
-                    if self.stop.must_look { self.last_moment().or(Some(until)) } else { Some(until) };
-                if self.childless || self.is_due(until) {
-                    self.app_is_over();
-                }
+            State::Stopping(_, Stage::Killing(_) | Stage::Sweeping(_)) if turn.childless => {
+                self.finish_killing(turn)
             }
-
-            // What the hook leaves behind is killed like anything else that outstays the stop.
-            Phase::PostStop if self.hook.is_none() => self.become_overdue(),
-            Phase::PostStop | Phase::Over => {}
+            &mut State::Stopping(plan, Stage::PostStop(limit)) if self.hooks.is_idle() => {
+                self.state = State::Stopping(plan, Stage::Aiming(limit));
+                turn.scan_now();
+            }
+            State::Stopping(_, Stage::Aiming(_)) if all_is_gone => self.end(turn),
+            _ => return,
         }
-        self.phase != before
+        self.advance(turn);
+    }
+
+    pub fn timer_fired(&mut self, turn: &mut Turn, timer: Timer) {
+        match (timer, &mut self.state) {
+            (Timer::Hook, _) => self.hooks.time_is_up(turn),
+            (Timer::PortCheck, _) => turn.act(Action::CheckPorts),
+            (Timer::Rehearsal, State::Serving(_)) => self.begin(turn, serving::rehearsed_request(turn), None),
+            (Timer::SignalBy, State::Stopping(_, Stage::Draining(drain, _))) => drain.give_up(turn),
+            (Timer::Delay, State::Stopping(_, Stage::Draining(drain, _))) => drain.delay_is_over(turn),
+            (Timer::Dump, State::Stopping(_, Stage::Signalling(stage))) => stage.deadline.dump_is_due(turn),
+            (Timer::Deadline, State::Stopping(_, Stage::Signalling(stage))) => {
+                stage.is_last_scan = true;
+                turn.timers.set(Timer::Scan, Some(turn.now));
+                if self.roster.indices().len() > TOO_MANY_FOR_A_LAST_SCAN {
+                    turn.timers.set(Timer::Scan, None);
+                    self.scanned(turn, None);
+                }
+            }
+            (Timer::Reap, State::Stopping(..)) => self.finish_killing(turn),
+            _ => {}
+        }
+    }
+
+    /// A signal has requested a stop. `reach` is who else got it.
+    pub fn requested(&mut self, turn: &mut Turn, received: Received, reach: Option<Reach>) -> Repeats {
+        let from_outside = reach.map(|reach| Broadcast { signal: received.signal, reach });
+        let mut repeats = Vec::new();
+        match &mut self.state {
+            State::Serving(_) => {
+                self.begin(turn, Some(received.signal), from_outside);
+                return repeats;
+            }
+            State::Stopping(_, Stage::Draining(_, earlier)) => *earlier = from_outside.or(*earlier),
+            State::Stopping(plan, Stage::Signalling(stage))
+                if plan.request.is_some() && !stage.is_last_scan =>
+            {
+                // With a terminal, a trap's `kill 0` reaches drainit too.
+                let is_from_tree =
+                    matches!(received.origin, Origin::Process(sender) if self.roster.find(sender).is_some());
+                if is_from_tree || reach.is_some() {
+                    return repeats;
+                }
+                repeats = stage.delivery.recipients_of_repeat(turn, plan, &self.roster, received);
+            }
+            _ => {}
+        }
+        if let State::Stopping(_, Stage::Draining(_, Some(broadcast))) = self.state {
+            self.exit.record_signal_from_outside(broadcast.signal);
+        }
+        if repeats.is_empty() {
+            turn.note(Note::Absorbed(received.signal));
+        }
+        repeats
+    }
+
+    /// The terminal has sent the app a Ctrl-C that requests no stop.
+    pub fn interrupted(&mut self, now: Time) {
+        if let State::Serving(serving) = &mut self.state {
+            serving.interrupt(now);
+        }
     }
 
     /// Starts the clock: at a request, or at COMMAND's own exit.
-    pub(super) fn begin(&mut self, request: Option<Signal>) {
-        let config = self.config;
-        let length =
-            (config.deadline != Deadline::Never || request.is_none()).then_some(config.usual_deadline);
-        let signal_by = config.signal_by.or(length.map(|length| config.signal_by_within(length)));
-        let signal = config.stop_signal.or(request.and_then(|signal| config.rewrite(signal)));
-        self.stop = Stop {
-            began: self.now,
-            request,
-            never_listened: self.phase == Phase::Serving { listening: false },
-            signal: signal.or(config.rewrite(Signal::TERM)).unwrap_or(Signal::TERM),
-            // A trap on INT alone can't be seen, and under a peer it would have run.
-            scope: match config.scope {
-                Scope::Auto if config.peer.is_some() && request == Some(Signal::INT) => Scope::Child,
-                scope => scope,
-            },
-            signal_by: signal_by.map(|after| self.now + after),
-            deadline: length.map(|length| self.now + length),
-            length,
-            ..self.stop
-        };
-        self.note(Note::Stopping { request, deadline: length, kills: self.deadline_kills() });
-        self.phase = Phase::PreStop;
+    fn begin(&mut self, turn: &mut Turn, request: Option<Signal>, from_outside: Option<Broadcast>) {
+        let plan = Plan::new(turn, request);
+        turn.note(Note::Stopping { request, deadline: plan.length, kills: plan.kills });
+        turn.timers.clear(&[Timer::Rehearsal, Timer::PortCheck]);
+        from_outside.into_iter().for_each(|broadcast| self.exit.record_signal_from_outside(broadcast.signal));
+        if matches!(&self.state, State::Serving(serving) if serving.awaits_ports()) {
+            self.exit.record_never_listened();
+        }
         if request.is_none() {
-            return self.start_signalling();
+            return self.start_signalling(turn, plan, true, from_outside);
         }
-        self.actions.push(Action::ForgetOomKills(u64::MAX));
-        if config.pre_stop.is_some() {
-            self.run_hook(HookKind::PreStop, self.stop.signal_by);
-        }
-        self.look_by(self.now);
-    }
-
-    fn app_is_gone(&self) -> bool {
-        match self.followed {
-            _ if self.config.command.is_empty() => false,
-            Some(_) => self.childless || self.stop.lost_app,
-            None => self.command_status.is_some() || self.stop.lost_app,
+        turn.act(Action::ForgetOomKills(u64::MAX));
+        self.state = State::Stopping(plan, Stage::Draining(Drain::start(turn, &plan), from_outside));
+        if turn.config.pre_stop.is_some() {
+            self.hooks.run(turn, HookKind::PreStop, turn.timers.get(Timer::SignalBy));
         }
     }
 
-    /// Takes a look that came before the signal.
-    pub(super) fn watch_serving_app(&mut self, tree: &Tree) {
-        if let Some(followed) = &mut self.followed {
-            followed.observe(tree);
-        }
-        if !self.is_stopping() || self.stop.signalled_at.is_some() {
-            return;
-        }
-        // `--pre-stop` may stop an app whose script then goes on tailing its log.
-        let has = |role| tree.living().any(|(_, process)| process.role(self.stop.signal) == role);
-        let (app, other) = (has(Role::App), has(Role::Plain) || has(Role::Trap));
-        self.stop.lost_app = self.stop.saw_app && !app && !other && has(Role::Idler);
-        self.stop.saw_app |= app;
-        self.fit_signal_by(app || has(Role::Trap) || tree.partial);
-        if self.stop.lost_app {
-            self.wake_by(self.now);
-        } else if self.config.pre_stop.is_some() {
-            self.look_by(self.next_poll() + ledger::CALM);
-        }
+    fn start_signalling(
+        &mut self,
+        turn: &mut Turn,
+        plan: Plan,
+        app_is_gone: bool,
+        from_outside: Option<Broadcast>,
+    ) {
+        turn.timers.clear(&drain::TIMERS);
+        let (delivery, deadline) =
+            (Delivery::start(turn, &plan, app_is_gone, from_outside), Deadline::start(turn, &plan));
+        self.state =
+            State::Stopping(plan, Stage::Signalling(Signalling { delivery, deadline, is_last_scan: false }));
     }
 
-    /// An app with no handler needs no time, so the early stages may have nearly all of it.
-    fn fit_signal_by(&mut self, needs_time: bool) {
-        let (Some(length), None) = (self.stop.length, self.config.signal_by) else { return };
-        let usual = self.stop.began + self.config.signal_by_within(length);
-        let late = self.stop.began + length.saturating_sub(self.dump_lead() + LAST_MOMENT);
-        let signal_by = if needs_time { usual } else { late.max(usual) };
-        self.stop.signal_by = Some(signal_by);
-        self.let_hook_run_until(signal_by);
-        self.wake_by(self.now);
-        // It may still be starting, and have a handler by then.
-        if !needs_time && self.now < usual {
-            self.look_by(usual);
-        }
-    }
-
-    /// Whether the deadline ends the app. A guess does only where no platform would, or `--post-stop` could not run.
-    pub(super) fn deadline_kills(&self) -> bool {
-        let (config, place) = (self.config, self.place);
-        let has_platform = config.on_platform || place.pid == 1 || place.parent <= 1;
-        config.deadline != Deadline::Guessed
-            || self.stop.request.is_none()
-            || !has_platform
-            || config.rehearse.is_some()
-            || config.post_stop.is_some()
-    }
-
-    fn dump_lead(&self) -> Duration {
-        let lead = (self.config.usual_deadline / 5).min(Duration::from_secs(1));
-        if self.config.dump_signal.is_some() { lead } else { Duration::ZERO }
-    }
-
-    fn rehearse(&mut self, listening: bool) {
-        let Some(after) = self.config.rehearse else { return };
-        let limit = if listening { after } else { after.max(rehearsal::PATIENCE) };
-        if self.is_due(Some(limit)) {
-            let signals = [Signal::TERM].into_iter().chain((1..=Signal::RTMAX.0).map(Signal));
-            self.begin(signals.into_iter().find(|&signal| self.config.stop_on.has(signal)));
-        } else if !listening {
-            self.check_port_when_due();
-        }
-    }
-
-    pub(super) fn start_signalling(&mut self) {
-        self.phase = Phase::Signalling;
-        self.stop.signalled_at = Some(self.now);
-        // What has just exited may have told the orphans, and may have left last words in a log.
-        self.ledger.under_way = self.app_is_gone();
-        self.ledger.calm_at =
-            Some(self.now + if self.ledger.under_way { ledger::CALM } else { Duration::ZERO });
-        self.look_by(self.now);
-        if !self.childless {
-            self.note(Note::Signalling(self.stop.signal));
-        }
-    }
-
-    /// Whether the app has ended, so that all that still runs is left over.
-    pub(super) fn only_leftovers(&self) -> bool {
-        let is_blind = self.ledger.looks == 0 || self.failed_looks > 2;
-        match self.command_status {
-            _ if self.stop.request.is_none() || self.stop.app_has_ended => true,
-            // A shell that died of the signal has left the app behind.
-            Some(status) if is_blind => status.signal().is_none() && self.followed.is_none(),
-            None if is_blind => false,
-            _ => self.ledger.only_leftovers(self.living_command()),
-        }
-    }
-
-    /// Any other init would kill leftovers at once, so even a guessed deadline bounds them.
-    pub(super) fn bound_leftovers(&mut self) {
-        if !self.only_leftovers() || std::mem::replace(&mut self.stop.app_has_ended, true) {
-            return;
-        }
-        if !self.deadline_kills() {
-            self.stop.deadline = self.stop.deadline.max(Some(self.now + LEFTOVER_TIME));
-            self.wake_by(self.now);
-        }
-    }
-
-    fn dump_when_due(&mut self) {
-        let (Some(_), Some(deadline), false) =
-            (self.config.dump_signal, self.stop.deadline, self.stop.dumped)
-        else {
-            return;
+    /// The scan that this state needs. `None` while it could not tell a new hook from an app, and at the end.
+    pub fn next_scan(&self, turn: &Turn) -> Option<Scan> {
+        let mut scan = Scan {
+            details: FEW_DETAILS,
+            command: turn.command.running_pid(),
+            hook_session: self.hooks.session(),
+            hook_runs: !self.hooks.is_idle(),
+            ..Scan::default()
         };
-        if self.is_due(Some(deadline - self.dump_lead())) {
-            self.stop.dump_due = true;
-            self.look_by(self.now);
-        }
-    }
-
-    fn become_overdue(&mut self) {
-        self.phase = Phase::Overdue;
-        // A look at so many would only run out of time, and make the kill late.
-        if self.ending.is_none() && self.ledger.tree.processes.len() > TOO_MANY_FOR_A_LAST_LOOK {
-            self.look_at = None;
-            return self.meet_the_deadline(None);
-        }
-        self.look_by(self.now);
-    }
-
-    fn app_is_over(&mut self) {
-        if self.ending.is_none() {
-            let ending = self.conclude();
-            self.ending = Some(ending);
-            self.actions.push(Action::Report(ending));
-            if self.config.post_stop.is_some() {
-                self.stop.deadline.get_or_insert(self.now + self.config.usual_deadline);
-                self.phase = Phase::PostStop;
-                return self.run_hook(HookKind::PostStop(ending.code), self.last_moment());
+        let last_scan_ends = Some(turn.now + LAST_SCAN_TIME);
+        match &self.state {
+            _ if self.hooks.is_starting() => return None,
+            State::Serving(_) => {}
+            State::Stopping(plan, stage) => {
+                scan.stop_signal = plan.signal;
+                scan.real_time =
+                    [plan.signal].into_iter().chain(turn.config.dump_signal).any(Signal::is_real_time);
+                match stage {
+                    Stage::Draining(..) => scan.give_up_at = turn.timers.get(Timer::SignalBy),
+                    Stage::Signalling(Signalling { is_last_scan: true, .. }) | Stage::Aiming(_) => {
+                        scan.give_up_at = last_scan_ends
+                    }
+                    Stage::Signalling(stage) => {
+                        scan.give_up_at = stage.deadline.at();
+                        stage.delivery.shape(&mut scan, plan, &self.roster);
+                    }
+                    Stage::Killing(kill) | Stage::Sweeping(kill) => kill.shape(&mut scan),
+                    Stage::Inquiring(..) | Stage::PostStop(_) => return None,
+                }
             }
+            State::Ended => return None,
         }
-        self.phase = Phase::Over;
-        self.actions.push(Action::Exit);
+        Some(scan)
     }
 
-    /// When everything must be over.
-    pub(super) fn last_moment(&self) -> Option<Time> {
-        self.stop.deadline.map(|deadline| deadline + self.config.post_stop_time)
+    pub fn scanned(&mut self, turn: &mut Turn, tree: Option<Tree>) {
+        let State::Stopping(plan, stage) = &mut self.state else { return };
+        let (roster, hooks, has_worked) = (&mut self.roster, &mut self.hooks, tree.is_some());
+        if let Stage::Draining(drain, _) = stage {
+            tree.iter().for_each(|tree| drain.scanned(turn, plan, tree));
+            hooks.let_run_until(turn, turn.timers.get(Timer::SignalBy));
+            return turn.tick_again();
+        }
+        roster.scanned(turn, plan, tree);
+        match stage {
+            Stage::Signalling(Signalling { deadline, is_last_scan: is_last_scan @ true, .. }) => {
+                *is_last_scan = false;
+                deadline.notice_leftovers(turn, plan, roster);
+                if !deadline.meet(turn, plan, roster) {
+                    return turn.timers.scan_soon();
+                }
+                let kill = Kill::start(turn, roster, limit_for_all(turn, deadline));
+                hooks.kill_what_they_left(turn, roster);
+                let killed = deadline.name_the_killed(turn, plan, roster);
+                if killed.is_none() {
+                    carry_out::end_frozen(turn, roster);
+                }
+                self.exit.record_kill(killed);
+                turn.timers.clear(&deadline::TIMERS);
+                *stage = Stage::Killing(kill);
+            }
+            Stage::Signalling(Signalling { delivery, deadline, .. }) => {
+                deadline.notice_leftovers(turn, plan, roster);
+                let only_hooks_are_left = if has_worked {
+                    delivery.scanned(turn, plan, roster, deadline.at());
+                    self.exit.record_kill(deadline.dump_if_due(turn, plan, roster));
+                    roster.all().all(|(_, tracked)| tracked.hook)
+                } else if delivery.scan_failed(turn, plan, roster, !hooks.is_idle()) {
+                    deadline.dump_blindly_if_due(turn, plan);
+                    turn.command.running().is_none()
+                } else {
+                    false
+                };
+                if only_hooks_are_left {
+                    hooks.hurry(turn);
+                }
+                if only_hooks_are_left && has_worked && hooks.is_idle() {
+                    hooks.kill_what_they_left(turn, roster);
+                }
+            }
+            Stage::Aiming(limit) => {
+                *stage = Stage::Sweeping(Kill::start(turn, roster, *limit));
+                hooks.kill_what_they_left(turn, roster);
+                if !has_worked {
+                    hooks.note_unseen_leftovers(turn);
+                }
+            }
+            Stage::Killing(kill) | Stage::Sweeping(kill) => {
+                kill.again(turn, roster);
+                hooks.kill_what_they_left(turn, roster);
+            }
+            Stage::Draining(..) | Stage::Inquiring(..) | Stage::PostStop(_) => {}
+        }
     }
+
+    pub fn ports_checked(&mut self, turn: &mut Turn, traffic: Result<Vec<Traffic>, Errno>) {
+        match &mut self.state {
+            State::Serving(serving) => serving.ports_checked(turn, traffic),
+            State::Stopping(plan, Stage::Draining(drain, _)) => drain.ports_checked(turn, plan, traffic),
+            _ => {}
+        }
+    }
+
+    pub fn hook_started(&mut self, turn: &mut Turn, started: Result<Pid, Errno>) {
+        self.hooks.started(turn, started);
+    }
+
+    /// Something has happened in the tree that the rules may be waiting for.
+    pub fn stirred(&self, turn: &mut Turn) {
+        if let State::Stopping(_, Stage::Signalling(_)) = self.state {
+            turn.timers.scan_soon();
+        }
+    }
+
+    /// `command` is given if the child was COMMAND, with what /proc last showed of it.
+    pub fn reaped(
+        &mut self,
+        turn: &mut Turn,
+        pid: Pid,
+        status: Status,
+        command: Option<(Who, Option<&Process>)>,
+    ) {
+        let is_hook = self.is_hook(pid) && command.is_none();
+        let (plan, stage) = match &self.state {
+            State::Stopping(plan, stage) => (Some(plan), Some(stage)),
+            _ => (None, None),
+        };
+        let tracked = self.roster.reaped(turn, pid, status);
+        plan.zip(tracked).into_iter().for_each(|(plan, tracked)| self.exit.process_ended(plan, tracked));
+        if let Some((who, remains)) = command {
+            if let (Some(plan), Some(Stage::Signalling(stage))) = (plan, stage) {
+                self.exit.record_kill(stage.deadline.command_exited(turn, plan, status));
+            }
+            self.exit.command_exited(plan, status, tracked, remains);
+            if tracked.is_none() {
+                turn.note(Note::Exited { who, status: Some(status), at: turn.now });
+            }
+        } else if is_hook {
+            self.hooks.ended(turn, status);
+        }
+        self.stirred(turn);
+    }
+
+    /// `who` is the best name for a process that the roster does not have.
+    pub fn refused(&mut self, turn: &mut Turn, who: Who, signal: Signal, errno: Errno) {
+        match (&mut self.state, self.roster.find(who.pid)) {
+            (State::Stopping(plan, _), Some(index)) => {
+                return delivery::refused(turn, plan, &mut self.roster, index, signal, errno);
+            }
+            (State::Stopping(_, Stage::Signalling(stage)), None) => stage.deadline.note_refusal(),
+            _ => {}
+        }
+        turn.note(Note::Refused(signal, who, errno));
+    }
+
+    fn finish_killing(&mut self, turn: &mut Turn) {
+        match &self.state {
+            State::Stopping(plan, Stage::Killing(kill)) => self.inquire(turn, *plan, kill.limit()),
+            _ => self.end(turn),
+        }
+    }
+
+    fn inquire(&mut self, turn: &mut Turn, plan: Plan, limit: Time) {
+        turn.timers.clear(&[Timer::Deadline, Timer::Dump, Timer::Reap, Timer::Scan]);
+        let ending = self.exit.conclude(turn, &plan);
+        turn.act(Action::Inquire((ending.cause == Cause::Exited).then_some(ending.status)));
+        self.state = State::Stopping(plan, Stage::Inquiring(ending, limit));
+    }
+
+    pub fn inquired(&mut self, turn: &mut Turn, findings: Findings, last_forwarded: Option<Signal>) {
+        let State::Stopping(plan, Stage::Inquiring(ending, limit)) = self.state else { return };
+        let ending = self.exit.explain(ending, findings, last_forwarded);
+        turn.act(Action::Report(ending));
+        if turn.config.post_stop.is_none() {
+            return self.end(turn);
+        }
+        self.hooks.run(turn, HookKind::PostStop(ending.code), Some(limit));
+        self.state = State::Stopping(plan, Stage::PostStop(limit));
+    }
+
+    fn end(&mut self, turn: &mut Turn) {
+        self.state = State::Ended;
+        turn.act(Action::Exit);
+    }
+}
+
+/// When everything must be over. Only `--post-stop` may pass the deadline.
+fn limit_for_all(turn: &Turn, deadline: &Deadline) -> Time {
+    deadline.at().unwrap_or(turn.now + turn.config.usual_deadline) + turn.config.post_stop_time
 }

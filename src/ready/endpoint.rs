@@ -1,8 +1,8 @@
 //! The readiness listener. It lives inside PID 1, so each turn does a bounded amount and never waits.
 
 use super::request::{Readiness, Request};
-use crate::model::Time;
-use crate::report::reason;
+use crate::facts::Time;
+use crate::report::words::reason;
 use crate::sys::tcp;
 use anyhow::{Result, anyhow};
 use nix::errno::Errno;

@@ -1,6 +1,6 @@
 //! `--probe`: a HEALTHCHECK for images that have no curl.
 
-use crate::report::reason;
+use crate::report::words::reason;
 use anyhow::{Result, anyhow, bail};
 use nix::errno::Errno;
 use std::io::{self, Read, Write};
@@ -9,7 +9,6 @@ use std::time::Duration;
 
 const PATIENCE: Duration = Duration::from_secs(2);
 
-#[inline(never)]
 pub fn ask(mut address: SocketAddr) -> Result<()> {
     if address.ip().is_unspecified() {
         address.set_ip(Ipv4Addr::LOCALHOST.into());

@@ -1,11 +1,12 @@
 //! The lines for how it ended. An ordinary exit has none but JSON's last.
 
 use super::log::{Level, Line};
-use crate::model::ending::{Cause, Ending, Status};
-use crate::model::signal::Signal;
-use crate::sys::cgroup::OomKills;
+use crate::facts::ending::{Cause, Ending, Explanation, OomKills};
+use crate::facts::process::{Status, Who};
+use crate::facts::signal::Signal;
 
 const KILLED_BY_ANOTHER: &str = "was killed by SIGKILL, and not by drainit. No OOM kill was seen: look for a kill -9 from a user or a script.";
+const KILLED_AFTER_OOM: &str = "was killed by SIGKILL, and not by drainit. The OOM killer's victim was probably a larger process that it started, so look for a kill -9 too.";
 
 pub fn exit_line(code: u8, cause: Cause) -> Line {
     let cause = match cause {
@@ -19,7 +20,6 @@ pub fn exit_line(code: u8, cause: Cause) -> Line {
     Line::new(Level::Info, "exit", format!("exit {code} ({cause})")).with("code", &code).text("cause", &cause)
 }
 
-#[inline(never)]
 pub fn oom_line(ending: &Ending, kills: OomKills) -> Line {
     let cause = ending.cause;
     let limit = match kills.limit {
@@ -43,46 +43,31 @@ pub fn oom_line(ending: &Ending, kills: OomKills) -> Line {
 }
 
 /// For an app that died of a signal other than the stop's.
-#[inline(never)]
-pub fn signal_line(ending: &Ending, after_oom_kill: bool) -> Option<Line> {
-    let Status::Killed { signal, core } = ending.status else { return None };
-    let who = ending.who;
-    let dump = if core { "core dumped" } else { "no core dumped" };
-    let message = if ending.needs_no_words {
-        return None;
-    } else if ending.forwarded == Some(signal) {
-        format!(
-            "{who} died of {signal}, which was sent to drainit and passed on. To stop on it in good order, add it to --stop-on and set --stop-signal TERM."
-        )
-    } else if signal.is_crash() || core {
-        let advice = if core {
-            "/proc/sys/kernel/core_pattern says where it went."
-        } else {
-            "To get one, raise ulimit -c."
-        };
-        format!("{who} crashed with {signal} ({dump}). {advice}")
-    } else if signal == Signal::KILL && after_oom_kill {
-        format!(
-            "{who} was killed by SIGKILL, and not by drainit. The OOM killer's victim was probably a larger process that it started, so look for a kill -9 too."
-        )
-    } else if signal == Signal::KILL {
-        format!("{who} {KILLED_BY_ANOTHER}")
-    } else {
-        format!("{who} died of {signal}, which did not come from drainit.")
+pub fn crash_line(who: Who, status: Status, explanation: Explanation) -> Line {
+    let (signal, message) = match explanation {
+        Explanation::Forwarded(signal) => {
+            let advice = "To stop on it in good order, add it to --stop-on and set --stop-signal TERM.";
+            (signal, format!("died of {signal}, which was sent to drainit and passed on. {advice}"))
+        }
+        Explanation::Crashed { signal, core: true } => (
+            signal,
+            format!("crashed with {signal} (core dumped). /proc/sys/kernel/core_pattern says where it went."),
+        ),
+        Explanation::Crashed { signal, core: false } => {
+            (signal, format!("crashed with {signal} (no core dumped). To get one, raise ulimit -c."))
+        }
+        Explanation::Killed => (Signal::KILL, KILLED_BY_ANOTHER.to_owned()),
+        Explanation::KilledAfterOom => (Signal::KILL, KILLED_AFTER_OOM.to_owned()),
+        Explanation::Stray(signal) => (signal, format!("died of {signal}, which did not come from drainit.")),
+        Explanation::Relayed(signal) => {
+            let what = if signal == Signal::KILL {
+                KILLED_BY_ANOTHER.to_owned()
+            } else {
+                format!("crashed with {signal}.")
+            };
+            (signal, format!("{status}, which means that a command that it ran {what}"))
+        }
     };
-    Some(Line::new(Level::Error, "crash", message).who(who).signal(signal).with("core", &core))
-}
-
-/// For a script that exits with the code that its shell gave a crashed or killed command.
-#[inline(never)]
-pub fn relayed_line(ending: &Ending) -> Option<Line> {
-    let (who, code) = (ending.who, ending.status.code());
-    let signal = Signal(code.checked_sub(128)?);
-    let what = match signal {
-        Signal::KILL => KILLED_BY_ANOTHER.to_owned(),
-        _ if signal.is_crash() => format!("crashed with {signal}."),
-        _ => return None,
-    };
-    let message = format!("{who} exited with {code}, which means that a command that it ran {what}");
-    Some(Line::new(Level::Error, "crash", message).who(who).signal(signal))
+    let line = Line::new(Level::Error, "crash", format!("{who} {message}")).who(who).signal(signal);
+    if let Status::Killed { core, .. } = status { line.with("core", &core) } else { line }
 }

@@ -1,6 +1,6 @@
 //! Why a command would not start. It runs only after a failure, and reads a few kilobytes at most.
 
-use super::{quoted, reason};
+use super::words::{quoted, reason};
 use crate::sys::files::{self, find_program, is_a};
 use nix::errno::Errno;
 use nix::fcntl::OFlag;
@@ -78,7 +78,6 @@ fn architecture(machine: u16) -> &'static str {
 }
 
 /// The message for a COMMAND that could not be executed. `path` is what its name stands for, if anything.
-#[inline(never)]
 pub fn explain(name: &[u8], path: Option<&[u8]>, errno: Errno, search_path: &[u8]) -> String {
     let cause = match path.filter(|&path| errno != Errno::ENOENT || stat(path).is_ok()) {
         Some(path) => {
@@ -171,7 +170,7 @@ fn missing_loader(path: &[u8], offset: u64, length: u64) -> Option<String> {
         .ok()?;
     let loader =
         buffer.split(|&byte| byte == 0).next().filter(|&loader| stat(loader) == Err(Errno::ENOENT))?;
-    let built_for = if loader.windows(4).any(|word| word == b"musl") { "musl (Alpine)" } else { "glibc" };
+    let built_for = if crate::text::contains(loader, b"musl") { "musl (Alpine)" } else { "glibc" };
     Some(format!(
         "its loader {} is missing: it was built for {built_for}. Use a base image that has it, or link statically.",
         quoted(loader)

@@ -1,8 +1,8 @@
 //! One line, in text or as one JSON object, on stderr.
 
-use super::{Stamp, millis};
-use crate::model::process::Who;
-use crate::model::signal::Signal;
+use super::words::{Stamp, millis};
+use crate::facts::process::Who;
+use crate::facts::signal::Signal;
 use crate::sys::stderr::Stderr;
 use std::fmt::{Display, Write};
 use std::time::Duration;

@@ -1,14 +1,13 @@
 //! The words for each of the model's notes.
 
 use super::log::{Level, Line};
-use super::{Span, reason, survivors};
+use super::survivors;
+use super::words::{Span, reason};
 use crate::config::Config;
-use crate::model::delivery::Verdict;
-use crate::model::ending::Status;
-use crate::model::event::HookKind;
-use crate::model::idle::Busy;
-use crate::model::note::Note;
-use crate::model::process::{Role, Who};
+use crate::facts::connection::Busy;
+use crate::facts::note::{HookKind, Note};
+use crate::facts::process::{Status, Who};
+use crate::facts::progress::{Hold, Progress, Role, Wait};
 
 /// Known without building the line, so that a note that is not shown costs nothing.
 pub fn level(note: &Note, config: &Config) -> Level {
@@ -83,10 +82,8 @@ pub fn line(note: &Note, config: &Config) -> Line {
             };
             hook_line(kind, "killed", format!("was killed after {}. {advice}", Span(ran)))
         }
-        Note::HookLeft(Who { pid: 0, .. }) => {
-            line("hook-leftover", "killed what a hook left running".to_owned())
-        }
-        Note::HookLeft(who) => line(
+        Note::HookLeft(None) => line("hook-leftover", "killed what a hook left running".to_owned()),
+        Note::HookLeft(Some(who)) => line(
             "hook-leftover",
             format!("killed {who}, which a hook left running. A hook must wait for what it starts."),
         )
@@ -148,17 +145,17 @@ pub fn line(note: &Note, config: &Config) -> Line {
             "blind",
             "can't read the process tree from /proc: signalling COMMAND, then whatever it leaves".to_owned(),
         ),
-        Note::Decided { who, role, verdict, .. } => {
-            let (decision, words) = decision(role, verdict);
+        Note::Decided { who, role, progress, .. } => {
+            let (decision, words) = decision(role, progress);
             let line = line("decide", format!("{who}: {words}")).who(who).text("decision", &decision);
-            if let Verdict::Tell(signal) = verdict { line.signal(signal) } else { line }
+            if let Progress::Signalled(signal) = progress { line.signal(signal) } else { line }
         }
         Note::Exited { who, status: Some(status), .. } => {
             line("ended", format!("{who} {status}")).who(who).with("code", &status.code())
         }
         Note::Exited { who, status: None, .. } => line("ended", format!("{who} is gone")).who(who),
         Note::ReapedOrphan(pid, status) => {
-            let who = Who { pid, ..Who::default() };
+            let who = Who::unnamed(pid);
             line("reap", format!("reaped {who}, which {status}"))
                 .with("pid", &pid)
                 .with("code", &status.code())
@@ -191,9 +188,9 @@ fn holds(busy: Busy) -> String {
 }
 
 /// The decision's name in JSON, and what it means.
-fn decision(role: Role, verdict: Verdict) -> (&'static str, String) {
-    let (name, words) = match verdict {
-        Verdict::Tell(signal) => {
+fn decision(role: Role, progress: Progress) -> (&'static str, String) {
+    let (name, words) = match progress {
+        Progress::Signalled(signal) => {
             let why = match role {
                 Role::App => "an app",
                 Role::Plain => "an app with no handler",
@@ -203,25 +200,29 @@ fn decision(role: Role, verdict: Verdict) -> (&'static str, String) {
             };
             return ("signalled", format!("gets {signal} ({why})"));
         }
-        Verdict::Freeze | Verdict::Frozen => ("frozen", "frozen and looked through (a wrapper)"),
-        Verdict::End => ("ended", "ended (its children are gone)"),
-        Verdict::LookedThrough => ("looked-through", "looked through (it would kill its child)"),
-        Verdict::Foreground => ("foreground", "left until half time (it holds up its shell's trap)"),
-        Verdict::Job => ("job", "left to finish (a job with no handler, under a trap)"),
-        Verdict::Background => ("background", "left to its shell's trap"),
-        Verdict::Orphan => ("orphan", "waits for the apps (an orphan, which they may be stopping)"),
-        Verdict::AlreadyStopping => {
+        Progress::Freezing | Progress::Frozen => ("frozen", "frozen and looked through (a wrapper)"),
+        Progress::Ended => ("ended", "ended (its children are gone)"),
+        Progress::Waiting(Wait::LookedThrough) => {
+            ("looked-through", "looked through (it would kill its child)")
+        }
+        Progress::Held(Hold::Foreground) => {
+            ("foreground", "left until half time (it holds up its shell's trap)")
+        }
+        Progress::Held(Hold::Job) => ("job", "left to finish (a job with no handler, under a trap)"),
+        Progress::Held(Hold::Background) => ("background", "left to its shell's trap"),
+        Progress::Held(Hold::Orphan) => {
+            ("orphan", "waits for the apps (an orphan, which they may be stopping)")
+        }
+        Progress::Waiting(Wait::AlreadyStopping) => {
             ("stopping", "left alone (its handler is gone, so it is already stopping)")
         }
-        Verdict::ProbablyStopping => {
+        Progress::Waiting(Wait::ProbablyStopping) => {
             ("stopping", "left until half time (its shell's trap seems to have told it)")
         }
-        Verdict::Reader => ("reader", "waits for its writers (it reads a pipe)"),
-        Verdict::Flushing | Verdict::CatchingUp => ("flushing", "has up to 1s to finish"),
-        Verdict::Last => ("last", "goes last (it has no handler)"),
-        Verdict::Owned | Verdict::Told | Verdict::Unknown | Verdict::Outside => {
-            ("owned", "left to its parent")
-        }
+        Progress::Waiting(Wait::Reader) => ("reader", "waits for its writers (it reads a pipe)"),
+        Progress::Waiting(Wait::Flushing | Wait::CatchingUp) => ("flushing", "has up to 1s to finish"),
+        Progress::Waiting(Wait::Last) => ("last", "goes last (it has no handler)"),
+        Progress::Held(Hold::Owned) | Progress::Undecided => ("owned", "left to its parent"),
     };
     (name, words.to_owned())
 }

@@ -2,15 +2,14 @@
 //! so that the app's own output doesn't run through them.
 
 use super::log::{Level, Line, printable};
-use super::{Span, Stamp, survivors};
+use super::survivors;
+use super::words::{Span, Stamp};
 use crate::config::Config;
-use crate::model::Time;
-use crate::model::delivery::Verdict;
-use crate::model::ending::{Cause, Ending, Status};
-use crate::model::note::Note;
-use crate::model::process::Who;
-use crate::model::rehearsal::Judgement;
-use crate::model::survivors::{Survivor, Why};
+use crate::facts::Time;
+use crate::facts::ending::{Cause, Ending, Verdict};
+use crate::facts::note::{Note, Survivor, Why};
+use crate::facts::process::{Kind, Status, Who};
+use crate::facts::progress::Progress;
 
 /// Lines beyond these are counted, unless they are warnings.
 const LINES: usize = 60;
@@ -41,7 +40,6 @@ impl Timeline {
     }
 
     /// `now` and `began` count from drainit's start.
-    #[inline(never)]
     pub fn record(
         &mut self,
         note: &Note,
@@ -57,7 +55,7 @@ impl Timeline {
             {
                 self.tree.push((who, depth));
             }
-            Note::Decided { who, verdict: Verdict::End, .. } if self.ended.len() < LINES => {
+            Note::Decided { who, progress: Progress::Ended, .. } if self.ended.len() < LINES => {
                 self.ended.push(who)
             }
             // The line before has said it.
@@ -103,11 +101,10 @@ impl Timeline {
         parts.collect()
     }
 
-    #[inline(never)]
     pub fn render(&self, ending: &Ending, verdict: &Line) -> Vec<String> {
         let mut lines = vec![String::new()];
         let colour = if ending.exit_code() == 0 { GREEN } else { RED };
-        if ending.rehearsal != Some(Judgement::ExitedEarly) {
+        if ending.verdict != Some(Verdict::ExitedEarly) {
             lines.push(self.paint(BOLD, "Processes"));
             for (index, (who, _)) in self.tree.iter().enumerate() {
                 lines.push(format!("  {}{}", self.branch(index), printable(&who.to_string())));
@@ -147,22 +144,21 @@ impl Timeline {
         lines
     }
 
-    #[inline(never)]
-    pub fn verdict(&self, ending: &Ending, judgement: Judgement, config: &Config) -> Line {
+    pub fn verdict(&self, ending: &Ending, verdict: Verdict, config: &Config) -> Line {
         let (who, status, took) = (ending.who, ending.status, Span(ending.took));
-        let (name, message) = match judgement {
-            Judgement::Handled => {
+        let (name, message) = match verdict {
+            Verdict::Handled => {
                 let message = format!(
                     "The app handled the stop in {took}, and the container would exit {}.",
                     ending.code
                 );
                 ("handled", message + caveat(ending, config))
             }
-            Judgement::KilledAtDeadline => {
+            Verdict::KilledAtDeadline => {
                 let remedy = self.first_killed.map_or("", |survivor| survivors::remedy(&survivor));
                 let dump = match self.first_killed {
-                    Some(Survivor { why: Why::Working, who, .. })
-                        if who.name.as_bytes() == b"java" && config.dump_signal.is_none() =>
+                    Some(Survivor { why: Why::Working, kind: Kind::Jvm, .. })
+                        if config.dump_signal.is_none() =>
                     {
                         " To see where it hangs, add --dump-signal QUIT."
                     }
@@ -170,12 +166,12 @@ impl Timeline {
                 };
                 ("deadline", format!("The app was killed at the deadline. {remedy}{dump}"))
             }
-            Judgement::Unhandled(who) => ("unhandled", unhandled(who, config)),
-            Judgement::Crashed => ("crashed", format!("{who} {status} during the stop.")),
-            Judgement::ExitedEarly if ending.cause == Cause::ExecFailed => {
+            Verdict::Unhandled(who) => ("unhandled", unhandled(who, config)),
+            Verdict::Crashed => ("crashed", format!("{who} {status} during the stop.")),
+            Verdict::ExitedEarly if ending.cause == Cause::ExecFailed => {
                 ("exited-early", "The app could not be started.".to_owned())
             }
-            Judgement::ExitedEarly => {
+            Verdict::ExitedEarly => {
                 let advice = match status {
                     Status::Exited(0) if !config.follow => {
                         "If it daemonizes, add --follow. If it is a short job, lower --after."
@@ -184,7 +180,7 @@ impl Timeline {
                 };
                 ("exited-early", format!("{who} {status} before the stop. {advice}"))
             }
-            Judgement::NeverListened => {
+            Verdict::NeverListened => {
                 let port = ports(config);
                 (
                     "never-listened",
@@ -192,21 +188,21 @@ impl Timeline {
                 )
             }
         };
-        Line::new(Level::Error, "verdict", message).with("passed", &judgement.passed()).text("verdict", &name)
+        Line::new(Level::Error, "verdict", message).with("passed", &verdict.passed()).text("verdict", &name)
     }
 }
 
 /// What a pass does not prove.
 fn caveat(ending: &Ending, config: &Config) -> &'static str {
     let code = ending.status.code();
-    match ending.who.name.as_bytes() {
+    match ending.kind {
         _ if ending.deadline.is_some_and(|deadline| ending.took > deadline / 5 * 4) => {
             " That is close: raise --deadline and the platform's grace period."
         }
-        b"nginx" if config.stop_signal.is_none() => {
+        Kind::Server(_) if config.stop_signal.is_none() => {
             " On SIGTERM nginx drops its requests: add --stop-signal QUIT."
         }
-        b"java" if code == 143 => {
+        Kind::Jvm if code == 143 => {
             " A JVM exits 143 with or without a shutdown hook. Check that its log shows the drain."
         }
         _ if (1..128).contains(&ending.code) => {

@@ -1,16 +1,14 @@
 //! Sends each note and the ending where it belongs: the log, the rehearsal's
 //! timeline, Kubernetes' termination message.
 
-use super::ending::{exit_line, oom_line, relayed_line, signal_line};
+use super::ending::{crash_line, exit_line, oom_line};
 use super::log::{Level, Line, Log};
 use super::rehearsal::{self, Timeline};
 use super::{notes, termination};
 use crate::config::Config;
-use crate::model::Time;
-use crate::model::ending::{Cause, Ending};
-use crate::model::note::Note;
-use crate::model::process::Process;
-use crate::sys::cgroup::OomKills;
+use crate::facts::Time;
+use crate::facts::ending::{Cause, Ending};
+use crate::facts::note::Note;
 use std::time::Duration;
 
 pub struct Reporter<'a> {
@@ -76,28 +74,18 @@ impl<'a> Reporter<'a> {
         self.log.offer(line, self.began.map(|began| now.saturating_sub(began)));
     }
 
-    pub fn ended(
-        &mut self,
-        mut ending: Ending,
-        remains: Option<&Process>,
-        oom_kills: Option<OomKills>,
-        now: Time,
-    ) {
-        if let Some(kills) = oom_kills {
-            let children_were_larger = remains.is_some_and(|process| process.children_were_larger);
-            ending.cause =
-                if kills.lately { ending.with_oom_kill(children_were_larger) } else { ending.cause };
+    pub fn ended(&mut self, ending: Ending, now: Time) {
+        if let Some(kills) = ending.oom_kills {
             let line = oom_line(&ending, kills);
             self.termination.add(&line);
             self.say(line, now);
         }
+        // An inner drainit has explained the code that it exits with.
+        let is_repeat = self.config.outer && ending.cause == Cause::Exited;
+        if let Some(explanation) = ending.explanation.filter(|_| !is_repeat) {
+            self.say(crash_line(ending.who, ending.status, explanation), now);
+        }
         match ending.cause {
-            Cause::Signalled => signal_line(&ending, oom_kills.is_some_and(|kills| kills.lately))
-                .into_iter()
-                .for_each(|line| self.say(line, now)),
-            Cause::Exited if remains.is_some_and(|process| process.has_reaped) => {
-                relayed_line(&ending).into_iter().for_each(|line| self.say(line, now))
-            }
             Cause::Deadline | Cause::Oom => self.termination.publish(),
             Cause::Stopped => self.termination.withdraw(),
             _ => {}
@@ -116,14 +104,13 @@ impl<'a> Reporter<'a> {
     }
 
     /// Writes the last lines, and returns drainit's exit code.
-    #[inline(never)]
     pub fn finish(&mut self, now: Time) -> u8 {
         let Some(ending) = self.ending else { return 0 };
         let at = self.began.map(|began| now.saturating_sub(began));
-        if let Some((timeline, judgement)) = self.timeline.as_ref().zip(ending.rehearsal) {
+        if let Some((timeline, verdict)) = self.timeline.as_ref().zip(ending.verdict) {
             // No platform is waiting for a rehearsal, so its result can wait for a slow reader.
             self.log.stderr.patience = Duration::from_secs(5);
-            let verdict = timeline.verdict(&ending, judgement, self.config);
+            let verdict = timeline.verdict(&ending, verdict, self.config);
             if self.log.style.json {
                 self.log.write(verdict, at);
             } else {

@@ -1,10 +1,9 @@
 //! The line for a process that still ran at the deadline: what, why, and what to do.
 
-use super::Span;
 use super::log::{Level, Line};
-use crate::model::process::State;
-use crate::model::signal::Signal;
-use crate::model::survivors::{Survivor, Why};
+use super::words::Span;
+use crate::facts::note::{Survivor, Why};
+use crate::facts::process::State;
 
 const MORE_TIME: &str = "If it needs longer, raise DRAINIT_DEADLINE and the platform's grace period.";
 
@@ -27,7 +26,7 @@ fn line(survivor: &Survivor, level: Level, event: &str, verb: &str, outlook: &st
     let had = Span(survivor.had);
     let never = format!("never got {signal} in {had}");
     let (name, what) = match why {
-        Why::Working => ("working", format!("still running {had} after {signal}")),
+        Why::Working | Why::WaitsForClients => ("working", format!("still running {had} after {signal}")),
         Why::AlreadyStopping => ("working", format!("still stopping after {had}")),
         Why::Ignores | Why::ShellIgnores => ("ignored", format!("it ignored {signal} for {had}")),
         Why::Unmoved => ("ignored", format!("it has no handler for {signal}, which does nothing by default")),
@@ -70,7 +69,7 @@ fn line(survivor: &Survivor, level: Level, event: &str, verb: &str, outlook: &st
 
 pub fn remedy(survivor: &Survivor) -> &'static str {
     match survivor.why {
-        Why::Working if survivor.who.name.as_bytes() == b"postgres" && survivor.signal == Signal::TERM => {
+        Why::WaitsForClients => {
             "On SIGTERM PostgreSQL waits for its clients to leave: use --stop-signal INT."
         }
         Why::Working | Why::AlreadyStopping | Why::Job(_) | Why::Unseen => MORE_TIME,

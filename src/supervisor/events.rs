@@ -1,8 +1,8 @@
 //! Waiting for the kernel, and turning what it reports into events.
 
 use super::Supervisor;
-use crate::model::event::{Event, Origin, Received};
-use crate::model::signal::{Signal, Signals};
+use crate::facts::event::{Event, Origin, Received};
+use crate::facts::signal::{Signal, Signals};
 use crate::ready::endpoint::Endpoint;
 use crate::sys::signals::{self, Info};
 use crate::sys::witness::Reach;
@@ -49,7 +49,7 @@ impl Supervisor<'_> {
             (any_ready(&fds[..self.watched.len()]), any_ready(&fds[self.watched.len() + 1..]));
         if stirred {
             self.watched.clear();
-            self.tell(Event::Stirred);
+            self.tell(Event::WatchedExit);
         }
         if asked
             || polled.is_err()
@@ -70,7 +70,7 @@ impl Supervisor<'_> {
             // What explains a bad ending goes with the reap: a script may have become `java` since it started.
             let is_bad = info.code != libc::CLD_EXITED || info.sender.value as u8 > 128;
             if is_bad && self.command == Some(sender) && !self.model.is_stopping() {
-                self.remains = procfs::remains(sender);
+                self.remains = procfs::remains(sender).map(Box::new);
             }
         // A write to stderr raises these two in drainit's own name.
         } else if sender != self.place.pid || !matches!(signal.0.into(), libc::SIGPIPE | libc::SIGXFSZ) {
@@ -115,11 +115,8 @@ impl Supervisor<'_> {
             match self.may_have_zombies.then(children::news) {
                 Some(Ok(Some(Event::Reaped(pid, status, _)))) if self.command == Some(pid) => {
                     self.command = None;
-                    self.tell(Event::Reaped(
-                        pid,
-                        status,
-                        self.remains.as_ref().map(|process| process.who.name),
-                    ));
+                    let remains = self.remains.take();
+                    self.tell(Event::Reaped(pid, status, remains));
                 }
                 Some(Ok(Some(event))) => {
                     self.may_have_zombies = !matches!(event, Event::Childless);

@@ -4,14 +4,15 @@
 mod events;
 
 use crate::config::Config;
+use crate::facts::Time;
+use crate::facts::action::Action;
+use crate::facts::connection::Traffic;
+use crate::facts::event::{Event, Findings, Place};
+use crate::facts::note::Note;
+use crate::facts::process::{Pid, Process, Status};
+use crate::facts::signal::{Signal, Signals};
 use crate::launch::Launcher;
-use crate::model::ending::{Cause, Ending};
-use crate::model::event::{Action, Event, Place};
-use crate::model::idle::Traffic;
-use crate::model::note::Note;
-use crate::model::process::{Pid, Process};
-use crate::model::signal::{Signal, Signals};
-use crate::model::{Model, Time};
+use crate::model::Model;
 use crate::ready::endpoint::Endpoint;
 use crate::ready::request::Readiness;
 use crate::report::reporter::Reporter;
@@ -39,7 +40,7 @@ pub struct Supervisor<'a> {
     /// Until it is reaped.
     command: Option<Pid>,
     /// COMMAND as it was just before the reap.
-    remains: Option<Process>,
+    remains: Option<Box<Process>>,
     glance: Glance,
     witnesses: Witnesses,
     may_have_zombies: bool,
@@ -107,7 +108,6 @@ impl<'a> Supervisor<'a> {
     }
 
     /// Returns drainit's exit code.
-    #[inline(never)]
     pub fn run(mut self) -> u8 {
         // A request that is queued already may be what ended COMMAND, so it goes before the reap.
         let urgent = self.config.stop_on.with(Signal::CHLD);
@@ -184,24 +184,28 @@ impl<'a> Supervisor<'a> {
                     .err()
                     .map(|errno| Event::Refused(target, signal, errno));
             }
-            Action::Look(look) => {
+            Action::Scan(scan) => {
                 self.watched.clear();
-                let out_of_time = || look.give_up_at.is_some_and(|at| clock::now() > self.start + at);
-                return Some(Event::Tree(scan::look(self.place.pid, &look, &out_of_time)));
+                let is_late = || scan.give_up_at.is_some_and(|at| clock::now() > self.start + at);
+                return Some(Event::Scanned(scan::read(self.place.pid, &scan, &is_late)));
             }
-            Action::Glance(pid, _) => {
+            Action::Glance(pid) => {
                 return Some(Event::Glanced(self.glance.take(self.place.pid, pid)));
             }
             Action::Watch(pids) => {
                 self.watched = pids.iter().copied().flat_map(kill::pidfd).collect();
                 return (self.watched.len() < pids.len()).then_some(Event::Unwatched);
             }
-            Action::CheckPort => return Some(Event::Traffic(self.check_ports())),
-            Action::RunHook(kind) => return Some(Event::HookStarted(kind, self.launcher.hook(kind))),
+            Action::CheckPorts => return Some(Event::PortsChecked(self.check_ports())),
+            Action::RunHook(kind) => return Some(Event::HookStarted(self.launcher.hook(kind))),
             Action::Suspend(signal) => signals::suspend(signal),
             Action::ForgetOomKills(at_most) => self.oom_counter.as_mut()?.forget(at_most),
             Action::Note(note) => self.reporter.note(&note, now),
-            Action::Report(ending) => self.report(ending, now),
+            Action::Inquire(status) => return Some(Event::Inquired(self.inquire(status, now))),
+            Action::Report(ending) => {
+                self.interrupted = ending.interrupted;
+                self.reporter.ended(ending, now);
+            }
             Action::Exit => self.over = true,
         }
         None
@@ -214,16 +218,9 @@ impl<'a> Supervisor<'a> {
         self.port_watches.iter().map(PortWatch::check).collect()
     }
 
-    #[inline(never)]
-    fn report(&mut self, mut ending: Ending, now: Time) {
-        if let Some(line) =
-            (ending.cause == Cause::Exited).then(|| self.launcher.explain_exit(ending.status)).flatten()
-        {
-            self.reporter.say(line, now);
-            ending.cause = Cause::ExecFailed;
-        }
-        self.interrupted = ending.interrupted;
-        let remains = self.remains.as_ref().filter(|_| !self.config.outer);
-        self.reporter.ended(ending, remains, self.oom_counter.as_ref().and_then(OomCounter::kills), now);
+    fn inquire(&mut self, exit: Option<Status>, now: Time) -> Findings {
+        let explanation = exit.and_then(|status| self.launcher.explain_exit(status));
+        let never_started = explanation.map(|line| self.reporter.say(line, now)).is_some();
+        Findings { never_started, oom_kills: self.oom_counter.as_ref().and_then(OomCounter::kills) }
     }
 }

@@ -1,7 +1,7 @@
 //! The processes above drainit, read before the spawn.
 
 use super::procfs;
-use crate::model::process::Pid;
+use crate::facts::process::Pid;
 use nix::unistd::{getpid, getppid};
 use std::ffi::CStr;
 

@@ -1,7 +1,7 @@
 //! How much of its input a logger has yet to read.
 
 use super::{errand, files};
-use crate::model::process::Pid;
+use crate::facts::process::Pid;
 use nix::errno::Errno;
 use nix::fcntl::{OFlag, readlinkat};
 use std::os::fd::AsRawFd;

@@ -1,6 +1,7 @@
 //! The OOM killer's count in drainit's cgroup, of version 1 or 2.
 
 use super::files;
+use crate::facts::ending::OomKills;
 use nix::fcntl::OFlag;
 use nix::sys::uio::pread;
 use std::os::fd::OwnedFd;
@@ -11,14 +12,6 @@ pub struct OomCounter {
     at_start: u64,
     /// Kills up to this count were over before whatever ends the app.
     old: u64,
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-pub struct OomKills {
-    pub since_start: u64,
-    pub lately: bool,
-    /// In bytes, if the cgroup has one.
-    pub limit: Option<u64>,
 }
 
 /// The mount point, drainit's path below it, and the names of the counter's and the limit's files.
@@ -39,7 +32,6 @@ pub fn locate(membership: &[u8]) -> Option<[&[u8]; 4]> {
 }
 
 impl OomCounter {
-    #[inline(never)]
     pub fn open() -> Option<OomCounter> {
         let mut buffer = [0; 2048];
         let [mount, path, counter, limit] = locate(files::read(c"/proc/self/cgroup", &mut buffer).ok()?)?;
@@ -61,7 +53,22 @@ impl OomCounter {
             files::read(&*self.limit_path, &mut [0; 32]).ok().and_then(|text| files::field(text, "", 10));
         // No limit is `max` in version 2, and nearly 2^63 in version 1.
         let limit = limit.filter(|&bytes| bytes < 1 << 62);
-        Some(OomKills { since_start: count - self.at_start, lately: count > self.old, limit })
+        Some(OomKills {
+            since_start: count - self.at_start,
+            lately: count > self.old,
+            limit,
+            peak_pages: peak_pages(),
+        })
+    }
+}
+
+/// The kernel keeps the largest size of any descendant that has been reaped.
+fn peak_pages() -> u64 {
+    // SAFETY: all zeros is a valid `rusage`, and the call writes one. `getauxval` takes no pointers.
+    unsafe {
+        let mut usage: libc::rusage = std::mem::zeroed();
+        libc::getrusage(libc::RUSAGE_CHILDREN, &mut usage);
+        usage.ru_maxrss as u64 * 1024 / (libc::getauxval(libc::AT_PAGESZ) as u64).max(1)
     }
 }
 

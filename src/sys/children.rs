@@ -1,8 +1,8 @@
 //! Reaping. nix's `waitpid` loses the status of a child that a real-time signal ended.
 
-use crate::model::ending::Status;
-use crate::model::event::Event;
-use crate::model::signal::Signal;
+use crate::facts::event::Event;
+use crate::facts::process::Status;
+use crate::facts::signal::Signal;
 use nix::errno::Errno;
 
 /// The next news of any child, without waiting.

@@ -1,8 +1,8 @@
 //! One quick read of COMMAND, for forwarding a signal.
 
 use super::{files, procfs};
-use crate::model::process::{Name, Pid};
-use crate::model::signal::Signals;
+use crate::facts::process::{Name, Pid};
+use crate::facts::signal::Signals;
 use nix::fcntl::OFlag;
 use nix::sys::uio::pread;
 use std::os::fd::OwnedFd;

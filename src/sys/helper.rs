@@ -2,7 +2,7 @@
 //! A thread would not do: FUSE can make it unkillable, and PID 1 can't exit before its threads.
 
 use super::errand::{PATIENCE, is_runnable};
-use crate::model::process::Pid;
+use crate::facts::process::Pid;
 use nix::errno::Errno;
 use nix::fcntl::OFlag;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};

@@ -2,11 +2,11 @@
 
 use super::procfs;
 use super::signals::{Info, Sender};
-use crate::model::event::Target;
-use crate::model::process::Pid;
-use crate::model::signal::Signal;
+use crate::facts::action::Target;
+use crate::facts::process::{Id, Pid};
+use crate::facts::signal::Signal;
 use nix::errno::Errno;
-use nix::sys::wait::{Id, WaitPidFlag, waitid};
+use nix::sys::wait::{self, WaitPidFlag, waitid};
 use nix::unistd::{getpid, getuid};
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
 use std::ptr;
@@ -19,7 +19,9 @@ pub fn send(target: Target, signal: Signal, value: Option<usize>) -> nix::Result
     });
     let sent = match target {
         Target::Child(pid @ 2..) => by_pid(pid, signal, info.as_ref()),
-        Target::Descendant(pid @ 2.., started) => to_descendant(pid, started, signal, info.as_ref()),
+        Target::Descendant(Id { pid: pid @ 2.., started }) => {
+            to_descendant(pid, started, signal, info.as_ref())
+        }
         Target::Group(group @ 2..) if holds_a_child(group) => by_pid(-group, signal, None),
         Target::Everyone if getpid().as_raw() == 1 => by_pid(-1, signal, None),
         // To the kernel, 0 and -1 mean drainit's own group and the whole machine.
@@ -31,7 +33,7 @@ pub fn send(target: Target, signal: Signal, value: Option<usize>) -> nix::Result
 /// The number of a group that has none of drainit's children may be a stranger's by now.
 fn holds_a_child(group: Pid) -> bool {
     let just_ask = WaitPidFlag::WEXITED | WaitPidFlag::WNOHANG | WaitPidFlag::WNOWAIT;
-    waitid(Id::PGid(nix::unistd::Pid::from_raw(group)), just_ask) != Err(Errno::ECHILD)
+    waitid(wait::Id::PGid(nix::unistd::Pid::from_raw(group)), just_ask) != Err(Errno::ECHILD)
 }
 
 fn by_pid(pid: Pid, signal: Signal, info: Option<&Info>) -> nix::Result<()> {

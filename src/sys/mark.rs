@@ -1,7 +1,7 @@
 //! The variable that marks a hook's descendants, even those that leave its session.
 
 use super::{clock, procfs};
-use crate::model::process::Pid;
+use crate::facts::process::Pid;
 use std::sync::OnceLock;
 
 /// How much of an environment is read: first a usual one's worth, then the most.

@@ -2,8 +2,8 @@
 
 use super::errand;
 use super::files::{self, number};
-use crate::model::process::{Name, Pid, Process, State, Who};
-use crate::model::signal::Signals;
+use crate::facts::process::{Name, Pid, Process, State, Who};
+use crate::facts::signal::Signals;
 use nix::errno::Errno;
 
 /// After `unshare --pid`, /proc still shows the outer namespace, whose pids mean other processes.
@@ -13,7 +13,7 @@ pub(super) fn is_this_namespaces(own_pid: Pid) -> bool {
     let length = unsafe { libc::readlink(c"/proc/self".as_ptr(), link.as_mut_ptr().cast(), link.len()) };
     let same_pid = link.get(..length as usize).and_then(|link| number(link, 10)) == Some(own_pid as u64);
     let has_one_pid = |status: &[u8]| {
-        files::field(status, "NSpid:", 10).is_some() || !status.windows(6).any(|word| word == b"NSpid:")
+        files::field(status, "NSpid:", 10).is_some() || !crate::text::contains(status, b"NSpid:")
     };
     same_pid && (own_pid == 1 || files::read("/proc/self/status", &mut [0; 1024]).is_ok_and(has_one_pid))
 }
@@ -80,8 +80,8 @@ pub fn parse_stat(stat: &[u8]) -> Option<Process> {
         blocked: Signals(field(32)?),
         ignored: Signals(field(33)?),
         caught: Signals(field(34)?),
-        has_reaped: field(11)? > 0,
-        children_were_larger: field(11)? > field(10)?,
+        faults: field(10)?,
+        childrens_faults: field(11)?,
         hook: false,
         details: None,
     })

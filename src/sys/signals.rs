@@ -2,8 +2,8 @@
 //! handler would merge real-time signals, and PID 1 loses what it neither handles
 //! nor blocks. The calls are raw because libc keeps 32 to 34 out of its sets.
 
-use crate::model::process::Pid;
-use crate::model::signal::{Signal, Signals};
+use crate::facts::process::Pid;
+use crate::facts::signal::{Signal, Signals};
 use nix::errno::Errno;
 use nix::sys::time::TimeSpec;
 use std::os::fd::{FromRawFd, OwnedFd};

@@ -1,7 +1,7 @@
 //! The kernel's view of one TCP port, from `sock_diag`. It needs no privileges.
 //! The layouts are those of linux/inet_diag.h and linux/tcp.h.
 
-use crate::model::idle::{Connection, Traffic};
+use crate::facts::connection::{Connection, Traffic};
 use nix::errno::Errno;
 use nix::sys::socket::{self, AddressFamily, MsgFlags, NetlinkAddr, SockFlag, SockProtocol, SockType};
 use std::os::fd::{AsRawFd, OwnedFd};
@@ -39,7 +39,6 @@ impl PortWatch {
         Ok(PortWatch { port, closings })
     }
 
-    #[inline(never)]
     pub fn check(&self) -> nix::Result<Traffic> {
         let mut traffic = dump(self.port, LIVE_STATES)?;
         // The queue holds a few hundred notices. An overflow is an error, and means the same as they do.

@@ -2,9 +2,9 @@
 
 use super::entry::List;
 use super::{files, helper, signals};
-use crate::model::ending::{CANNOT_RUN, NOT_FOUND};
-use crate::model::process::Pid;
-use crate::model::signal::Signals;
+use crate::facts::ending::{CANNOT_RUN, NOT_FOUND};
+use crate::facts::process::Pid;
+use crate::facts::signal::Signals;
 use nix::errno::Errno;
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::mem::MaybeUninit;

@@ -1,7 +1,7 @@
 //! The controlling terminal, and stdout.
 
 use super::files;
-use crate::model::event::Place;
+use crate::facts::event::Place;
 use nix::errno::Errno;
 use nix::fcntl::OFlag;
 use nix::unistd::{Pid, getpgid, getpgrp, getpid, getppid, getsid};

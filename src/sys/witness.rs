@@ -3,8 +3,8 @@
 
 use super::errand::{PATIENCE, is_runnable};
 use super::{descriptors, helper, signals};
-use crate::model::process::Pid;
-use crate::model::signal::{Signal, Signals};
+use crate::facts::process::Pid;
+use crate::facts::signal::{Signal, Signals};
 use nix::poll::poll;
 use nix::sys::socket::{self, AddressFamily, MsgFlags, SockFlag, SockType};
 use nix::unistd::{chdir, getpid, getppid, setsid};
@@ -72,7 +72,6 @@ struct Witness {
 }
 
 impl Witness {
-    #[inline(never)]
     fn start(leaves_group: bool) -> Option<Witness> {
         let (socket, its) =
             socket::socketpair(AddressFamily::Unix, SockType::SeqPacket, None, SockFlag::SOCK_CLOEXEC)

@@ -21,7 +21,7 @@ fn a_guess_kills_only_where_no_platform_will() {
         check([
             (guessed(slow()), overdue),
             (guessed(slow()).place(UNDER_INIT_ON_TERMINAL), overdue),
-            (guessed(slow()).place(drainit::model::event::Place { parent: 0, ..SUBREAPER }), overdue),
+            (guessed(slow()).place(drainit::facts::event::Place { parent: 0, ..SUBREAPER }), overdue),
         ]);
         check_only(
             "overdue,killed,exit",

@@ -5,8 +5,8 @@ use crate::sim::program::{Step::*, *};
 use crate::sim::timeline::{check, check_only};
 use crate::sim::world::{Outside::*, *};
 use crate::sim::*;
-use drainit::model::process::{Process, Who};
-use drainit::model::tree::Tree;
+use drainit::facts::process::{Process, Who};
+use drainit::facts::tree::Tree;
 
 fn never(command: Program) -> World {
     stop(command).with("--deadline never")
@@ -364,20 +364,20 @@ fn each_decision_and_each_exit_is_explained_once() {
         [
             (
                 stop(sh([Daemon(server("daemon", 100, 0)), Pipe(app(), tee())])),
-                "1000: decided sh Wrapper Freeze, decided daemon App Orphan, decided >app App Tell, decided >tee Idler Reader; \
-             1500: decided sh Wrapper End, gone sh 143 at 1500, gone app 7 at 1500, gone tee 0 at 1500; \
-             1600: decided daemon App Tell; 1700: gone daemon 0 at 1700",
+                "1000: decided sh Wrapper Freezing, decided daemon App Orphan, decided >app App Signalled, decided >tee Idler Reader; \
+             1500: decided sh Wrapper Ended, gone sh 143 at 1500, gone app 7 at 1500, gone tee 0 at 1500; \
+             1600: decided daemon App Signalled; 1700: gone daemon 0 at 1700",
             ),
             (
                 stop(su(app())),
-                "1000: decided su UserSwitch LookedThrough, decided >app App Tell; 1500: gone su 7 at 1500",
+                "1000: decided su UserSwitch LookedThrough, decided >app App Signalled; 1500: gone su 7 at 1500",
             ),
             (
                 stop(sh([trap([Exit(0)]), Start(plain("worker")), Run(app())])),
-                "1000: decided sh Trap Tell, decided >worker Plain Owned, decided >app App Owned; \
-             1020: decided >worker Plain Background, decided >app App Foreground; 4000: decided >app App Tell; \
+                "1000: decided sh Trap Signalled, decided >worker Plain Owned, decided >app App Owned; \
+             1020: decided >worker Plain Background, decided >app App Foreground; 4000: decided >app App Signalled; \
              4500: gone sh 0 at 4500, gone app ? at 4500, decided >worker Plain Orphan; \
-             4600: decided >worker Plain Tell, gone worker 143 at 4600",
+             4600: decided >worker Plain Signalled, gone worker 143 at 4600",
             ),
         ],
     );
@@ -410,11 +410,11 @@ fn a_shell_is_judged_again_once_it_is_frozen() {
     let of_another_user = sh([Start(app()), BecomeRoot, Wait]);
     check([
         (
-            World { look_cost: ms(2), ..stop(late_trap) },
+            World { scan_cost: ms(2), ..stop(late_trap) },
             "1002: STOP sh; 1004: TERM sh, CONT sh; 1504: exit 3",
         ),
         (
-            World { look_cost: ms(2), ..stop(sh([Sleep(1001), catch(&[TERM]), Serve])) },
+            World { scan_cost: ms(2), ..stop(sh([Sleep(1001), catch(&[TERM]), Serve])) },
             "1002: STOP sh; 1004: TERM sh, CONT sh; 7002: KILL everyone, killed sh Trap 5998, exit 137",
         ),
         (stop(of_another_user), "1000: STOP sh, refused STOP sh, TERM app; 1500: exit 7"),
@@ -469,7 +469,7 @@ fn what_was_signalled_blindly_is_not_signalled_again() {
         ),
         // An app that could not be reached before /proc failed still is, once its shell is gone.
         (
-            World { look_cost: ms(2), ..blind(1001..FOR_EVER, stop(behind_sh(app()))) },
+            World { scan_cost: ms(2), ..blind(1001..FOR_EVER, stop(behind_sh(app()))) },
             "1002: STOP sh; 1224: Blind, KILL sh, TERM sh, CONT sh; 1337: TERM everyone; 1837: exit 7",
         ),
     ]);
@@ -484,7 +484,7 @@ fn a_stranger_with_a_parents_pid_is_no_parent() {
         ..Process::default()
     };
     let tree = Tree::new(1, vec![process(5, 1, 20), process(6, 5, 19), process(7, 5, 20)]);
-    assert_eq!(tree.processes.iter().map(Process::pid).collect::<Vec<_>>(), [5, 7]);
+    assert_eq!(tree.all().map(|(_, process)| process.pid()).collect::<Vec<_>>(), [5, 7]);
 }
 
 #[test]

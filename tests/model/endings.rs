@@ -4,9 +4,9 @@ use crate::sim::program::{Step::*, *};
 use crate::sim::timeline::{check, check_only};
 use crate::sim::world::{Outside::*, *};
 use crate::sim::*;
-use drainit::model::ending::Cause;
-use drainit::model::note::Note;
-use drainit::model::signal::Signal;
+use drainit::facts::ending::Cause;
+use drainit::facts::note::Note;
+use drainit::facts::signal::Signal;
 
 fn dies_of(signal: Signal) -> Program {
     program("app", [Sleep(1000), DieOf(signal)])
@@ -130,7 +130,7 @@ fn follow_runs_on_while_the_daemons_live() {
                 )
                 .at(500, Send(HUP))
                 .at(1000, Send(TERM)),
-                "1000: TERM app; 1500: ending Stopped app 500/6000 after HUP, exit 7",
+                "1000: TERM app; 1500: ending Stopped app 500/6000, exit 7",
             ),
             (follow(hands_over, job("b", 2000, 0), 0), "2000: ending Exited heir 0/6000, exit 3"),
             (
@@ -148,14 +148,17 @@ fn follow_runs_on_while_the_daemons_live() {
 
 #[test]
 fn an_oom_kill_explains_only_a_137_that_is_not_the_deadlines() {
-    let cause = |world: World| world.play().ending().unwrap().1.with_oom_kill(false);
+    let cause = |world: World| World { had_oom_kill: true, ..world }.play().ending().unwrap().1.cause;
     assert_eq!(cause(run(dies_of(KILL))), Cause::Oom);
     assert_eq!(cause(run(sh([Run(dies_of(KILL))]))), Cause::Oom);
     assert_eq!(cause(run(dies_of(SEGV))), Cause::Signalled);
     assert_eq!(cause(stop(stuck("app"))), Cause::Deadline);
-    let after_a_larger_child = |world: World| world.play().ending().unwrap().1.with_oom_kill(true);
-    assert_eq!(after_a_larger_child(run(dies_of(KILL))), Cause::Signalled);
-    assert_eq!(after_a_larger_child(run(sh([Run(dies_of(KILL))]))), Cause::Oom);
+    let after_a_child = |own, childs| {
+        let worker = program("worker", [Touch(childs), Exit(0)]);
+        cause(run(program("app", [Run(worker), Touch(own), DieOf(KILL)])))
+    };
+    assert_eq!(after_a_child(10, 1000), Cause::Signalled);
+    assert_eq!(after_a_child(800, 1000), Cause::Oom);
 
     let orphan = |signal| sh([Daemon(program("orphan", [Sleep(500), DieOf(signal)])), Exec(app())]);
     check_only(

@@ -1,48 +1,86 @@
 //! The documented table of exit codes, judged from what really happened in the simulated kernel.
 
-use crate::sim::supervisor::Run;
+use crate::properties::Finding;
+use crate::sim::kernel::{Parent, Task};
+use crate::sim::supervisor::{Delivery, Run};
 use crate::sim::*;
 use drainit::config::Scope;
-use drainit::model::Time;
-use drainit::model::ending::Cause;
-use drainit::model::note::Note;
-use drainit::model::process::{Kind, Stdin};
+use drainit::facts::Time;
+use drainit::facts::ending::Cause;
+use drainit::facts::note::Note;
+use drainit::facts::process::{Kind, Stdin};
 
-pub fn is_followed(run: &Run) -> bool {
-    let Some((_, ending)) = run.ending() else { return true };
+/// It counts as excused where the table names no single code, though the code must still be an app's.
+pub fn judge(run: &Run) -> Finding {
+    let Some((_, ending)) = run.ending() else { return Finding::Excused };
     let requested = run.began().is_some_and(|(_, requested)| requested);
     // The app was killed at the deadline of a requested stop. `no_silent_kill` ties the note to the kill.
     let killed = run.notes().any(|(_, note)| matches!(note, Note::Killed(_)));
     if ending.cause == Cause::Deadline {
-        return killed && requested && run.deadline_kills() && ending.code == 137;
+        return (killed && requested && run.deadline_kills() && ending.code == 137).into();
     }
     let or_success = |code| if run.config.success.contains(&code) { 0 } else { code };
-    codes(run).into_iter().map(or_success).any(|code| code == ending.code)
-}
-
-/// One code where the table is exact, and several where a race decides.
-fn codes(run: &Run) -> Vec<u8> {
-    let Some(command) = run.command() else { return Vec::from_iter(run.world.command.clone().err()) };
-    let own = command.death.map_or(137, |(_, status)| status.code());
-    let signalling = run.signalling_began().unwrap_or(Time::MAX);
-    let by_itself = command.reaped.is_some_and(|at| at < signalling) && own != 130;
-    let told =
-        run.got(0).any(|it| it.handled && !it.passed_on && it.kind == Kind::Other && it.signal != USR2);
-
-    if run.config.follow && own == 0 {
-        any_code(run)
-    } else if by_itself || told || run.config.scope != Scope::Auto {
-        vec![own]
-    } else {
-        looked_through(run).unwrap_or_else(|| any_code(run))
+    let is_among = |codes: Vec<u8>| codes.into_iter().map(or_success).any(|code| code == ending.code);
+    match by_the_table(run) {
+        Some(codes) => is_among(codes).into(),
+        None if is_among(of_any_app(run)) => Finding::Excused,
+        None => Finding::Broken,
     }
 }
 
-/// Where the table is silent the code is still some process's, and never a hook's.
-fn any_code(run: &Run) -> Vec<u8> {
-    let of_the_tree = run.kernel.tasks.iter().filter(|task| !task.hook);
-    let codes = of_the_tree.map(|task| task.death.map_or(137, |(_, status)| status.code()));
-    codes.chain(stop_signal_code(run)).collect()
+fn code(task: &Task) -> u8 {
+    task.death.map_or(137, |(_, status)| status.code())
+}
+
+/// One code, or several where a race decides.
+fn by_the_table(run: &Run) -> Option<Vec<u8>> {
+    let Some(command) = run.command() else { return Some(Vec::from_iter(run.world.command.clone().err())) };
+    let (own, signalling) = (code(command), run.signalling_began().unwrap_or(Time::MAX));
+    let by_itself = command.reaped.is_some_and(|at| at < signalling) && own != 130;
+    let is_told = |it: &Delivery| it.handled && !it.passed_on && it.kind == Kind::Other && it.signal != USR2;
+    // A script's own trap decides how it exits.
+    let by_its_trap = command.is_shell()
+        && command.in_handler
+        && command.death.is_some_and(|(_, status)| status.signal().is_none());
+    let is_peers_int = run.config.peer.is_some()
+        && run.notes().any(|(_, note)| matches!(note, Note::Stopping { request: Some(INT), .. }));
+    match () {
+        _ if is_peers_int && !run.config.follow => Some(vec![own]),
+        _ if run.config.follow && own == 0 => None,
+        _ if by_itself || run.got(0).any(is_told) || by_its_trap || run.config.scope != Scope::Auto => {
+            Some(vec![own])
+        }
+        _ => looked_through(run),
+    }
+}
+
+/// Never the code of a hook, a logger, a frozen wrapper, a killed leftover, or what ended before the stop.
+fn of_any_app(run: &Run) -> Vec<u8> {
+    let (tasks, signalling) = (&run.kernel.tasks, run.signalling_began().unwrap_or_default());
+    let is_app = |&(index, task): &(usize, &Task)| {
+        let is_helper = task.kind.is_idler() || ["sh2", "stranger"].contains(&task.name) || task.hook;
+        let was_ended = run.was_frozen(index) && !task.caught.has(TERM) && task.kind != Kind::UserSwitch;
+        let was_killed = run.killed().any(|kill| kill.task == index);
+        let had_ended = task.reaped.is_some_and(|at| at < signalling);
+        !(is_helper || was_ended || was_killed || had_ended) || run.config.follow && !task.hook
+    };
+    let apps = tasks.iter().enumerate().filter(is_app).map(|(_, task)| code(task));
+    // COMMAND's own stands in where no app that drainit stopped has left a status.
+    let has_claim = |(index, task): (usize, &Task)| {
+        let was_stopped = run
+            .got(index)
+            .any(|it| it.handled && it.kind == Kind::Other && it.signal != USR2 && !it.passed_on);
+        was_stopped
+            && task.name == "app"
+            && task.parent == Parent::Drainit
+            && task.reaped.is_some()
+            && code(task) != 137
+    };
+    let is_claimed = run.failed_scans == 0
+        && tasks.iter().enumerate().any(has_claim)
+        && tasks[0].reaped >= Some(signalling);
+    let stand_ins = [code(&tasks[0])].into_iter().chain(stop_signal_code(run)).filter(|_| !is_claimed);
+    apps.chain(stand_ins).collect()
 }
 
 fn stop_signal_code(run: &Run) -> Option<u8> {
@@ -57,7 +95,7 @@ fn looked_through(run: &Run) -> Option<Vec<u8>> {
     let (tasks, signalling) = (&run.kernel.tasks, run.signalling_began()?);
     // A rehearsal makes its own request, so any event is one that interferes.
     let is_undisturbed = run.world.events.len() + usize::from(run.config.rehearse.is_some()) <= 1;
-    if !run.was_frozen(0) || run.failed_looks > 0 || !is_undisturbed || run.killed().next().is_some() {
+    if !run.was_frozen(0) || run.failed_scans > 0 || !is_undisturbed || run.killed().next().is_some() {
         return None;
     }
     let mut apps: Vec<(usize, Time, u8)> = Vec::new();
@@ -94,6 +132,6 @@ fn looked_through(run: &Run) -> Option<Vec<u8>> {
         return (!apps.is_empty()).then(|| apps.iter().take(oldest).map(|&(.., code)| code).collect());
     };
     // Exits between two looks can't be put in order.
-    let tie = first + run.slack() + ms(20).max(run.world.look_cost * 100);
+    let tie = first + run.slack() + ms(20).max(run.world.scan_cost * 100);
     Some(failures().filter(|&&(_, died, _)| died <= tie).map(|&(.., code)| code).collect())
 }

@@ -4,8 +4,8 @@ use crate::sim::program::{Step::*, *};
 use crate::sim::timeline::{check, check_only, check_with};
 use crate::sim::world::{Outside::*, *};
 use crate::sim::*;
-use drainit::model::note::Note;
-use drainit::model::signal::Signal;
+use drainit::facts::note::Note;
+use drainit::facts::signal::Signal;
 
 const REAL_TIME: Signal = Signal(37);
 
@@ -87,7 +87,7 @@ fn a_stop_goes_on_forwarding_but_thaws_nothing() {
 
 #[test]
 fn forwarding_reads_no_tree_for_a_command_that_catches_the_signal() {
-    let looks = |command| reload(command).at(1100, Send(HUP)).at(1200, Send(HUP)).play().looks.len();
+    let looks = |command| reload(command).at(1100, Send(HUP)).at(1200, Send(HUP)).play().scans.len();
     assert_eq!(looks(app()), 0);
     assert_eq!(looks(program("app", [catch(&[HUP]), Serve])), 0);
     assert_eq!(looks(behind_sh(app())), 3);

@@ -4,7 +4,9 @@ use crate::sim::program::{Step::*, *};
 use crate::sim::world::{Outside::*, *};
 use crate::sim::*;
 use drainit::config::Ports;
-use drainit::model::idle::{self, Busy, Connection, History, Traffic};
+use drainit::facts::connection::{Busy, Connection, Traffic};
+use drainit::model::drain::idle;
+use drainit::model::drain::idle::History;
 
 /// One request, answered five seconds ago.
 const QUIET: Connection = Connection {
@@ -91,7 +93,7 @@ fn the_quiet_time_counts_from_the_last_activity() {
 #[test]
 fn an_idle_drainit_neither_wakes_nor_looks() {
     let everything = "--port 80 --delay 1 --dump-signal QUIT";
-    for (world, looks) in [
+    for (world, scans) in [
         (run(app()), 0),
         (run(app()).with(everything).pre_stop(stuck("hook")).post_stop(stuck("hook")), 0),
         (run(sh([Daemon(job("orphan", 500, 0)), Run(app())])), 0),
@@ -101,8 +103,8 @@ fn an_idle_drainit_neither_wakes_nor_looks() {
     ] {
         let run = world.play();
         assert_eq!(
-            (run.idle_wakes, run.looks.len(), run.exited, run.spun),
-            (0, looks, false, false),
+            (run.idle_wakes, run.scans.len(), run.exited, run.spun),
+            (0, scans, false, false),
             "{}",
             run.trace()
         );

@@ -2,9 +2,10 @@
 //! `TEST_RUNS` and `TEST_SEED` work as for the model.
 
 use drainit::cli::{self, Task};
-use drainit::model::idle::Traffic;
-use drainit::model::process::{Kind, State};
-use drainit::model::signal::Signal;
+use drainit::facts::connection::Traffic;
+use drainit::facts::process::{Idling, Kind, State};
+use drainit::facts::signal::Signal;
+use drainit::model::programs::kind_of;
 use drainit::ready::request::{Readiness, Request};
 use drainit::report::exec::{Head, parse_head};
 use drainit::report::log::printable;
@@ -330,11 +331,14 @@ fn a_program_is_known_by_its_first_argument() {
         ("sh,/bin/dash -c app,-ash,busybox sh,/bin/toybox sh", Kind::Shell { almquist: true }),
         ("-bash,/bin/bash ./start.sh,bash5,zsh-5.9,bash-static,ksh93,mksh", Kind::Shell { almquist: false }),
         ("su -c app,/sbin/runuser,sudo", Kind::UserSwitch),
-        ("sleep 1,/usr/bin/tail -f log,busybox tee", Kind::Idler),
-        (",busybox,java sh,/sh/java,ssh,shell,start.sh,gosu app sh,123", Kind::Other),
+        ("sleep 1", Kind::Idler(Idling::Sleeps)),
+        ("/usr/bin/tail -f log", Kind::Idler(Idling::FollowsFiles)),
+        ("busybox tee", Kind::Idler(Idling::Copies)),
+        ("java sh,/sh/java", Kind::Jvm),
+        (",busybox,ssh,shell,start.sh,gosu app sh,123", Kind::Other),
     ] {
         for line in lines.split(',') {
-            assert_eq!(Kind::of(line.replace(' ', "\0").as_bytes()), expected, "{line}");
+            assert_eq!(kind_of(line.replace(' ', "\0").as_bytes()), expected, "{line}");
         }
     }
 }
@@ -345,7 +349,7 @@ fn neither_its_folder_nor_its_arguments_change_a_programs_kind() {
         let name = pick(rng, &[&b"bash"[..], b"sh", b"su", b"tail", b"java"]);
         let name = if rng.bool() { name.to_vec() } else { without(damaged(rng, name), b"\0/") };
         let line = [&without(noise(rng, 20), b"\0"), &b"/"[..], &name, b"\0", &noise(rng, 20)].concat();
-        assert_eq!(Kind::of(&line), Kind::of(&name));
+        assert_eq!(kind_of(&line), kind_of(&name));
     });
 }
 

@@ -2,57 +2,97 @@
 //!
 //!     TEST_RUNS=1000000 cargo test --release --test model properties
 
+use crate::choices::{Choices, for_all};
 use crate::exit_table;
 use crate::random;
 use crate::sim::kernel::{Parent, Task};
+use crate::sim::program::Step;
 use crate::sim::supervisor::{Delivery, Record, Run};
-use crate::sim::world::{LOCAL_TERMINAL, Outside};
+use crate::sim::world::{LOCAL_TERMINAL, Outside, World};
 use crate::sim::*;
+use Finding::*;
 use drainit::config::{Deadline, Scope};
-use drainit::model::Time;
-use drainit::model::ending::Status;
-use drainit::model::note::Note;
-use drainit::model::process::{Kind, Stdin};
+use drainit::facts::Time;
+use drainit::facts::note::Note;
+use drainit::facts::process::{Kind, Status, Stdin};
+use std::cell::Cell;
 use std::time::Duration;
-use support::seeded::for_seeds;
+use support::seeded::runs;
 
-type Property = (&'static str, fn(&Run) -> bool);
+/// What a run shows of a promise.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Finding {
+    Kept,
+    Broken,
+    /// The promise's escape clause applies, so this run proves nothing, or less than it might.
+    Excused,
+}
+
+impl From<bool> for Finding {
+    fn from(is_kept: bool) -> Finding {
+        if is_kept { Kept } else { Broken }
+    }
+}
+
+/// A promise, the most runs in a hundred that may be excused from it, and its test.
+type Property = (&'static str, u64, fn(&Run) -> Finding);
 
 const ALWAYS: [Property; 12] = [
-    ("the stop ends by the deadline plus --post-stop-time", ends_in_time),
-    ("the early stages end by --signal-by", signals_in_time),
-    ("no app gets a second stop signal of drainit's own accord", no_second_signal),
-    ("what the terminal sent is not sent again", no_echo_of_the_terminal),
-    ("nothing outside the tree is signalled", only_the_tree_is_signalled),
-    ("no shell stays frozen", no_shell_stays_frozen),
-    ("nothing is left running", nothing_is_left),
-    ("the exit code follows the table", exit_table::is_followed),
-    ("nothing is killed without a note, or before the deadline", no_silent_kill),
-    ("each hook runs once", hooks_run_once),
-    ("nothing wakes drainit while it is idle", |run| run.config.rehearse.is_some() || run.idle_wakes <= 1),
-    ("drainit never spins", |run| !run.spun),
+    ("the stop ends or is reported by the deadline", 25, ends_in_time),
+    ("the early stages end by --signal-by", 25, signals_in_time),
+    ("no app gets a second stop signal of drainit's own accord", 0, |run| no_second_signal(run).into()),
+    ("what the terminal sent is not sent again", 10, no_echo_of_the_terminal),
+    ("nothing outside the tree is signalled", 0, |run| only_the_tree_is_signalled(run).into()),
+    ("no shell stays frozen", 0, |run| no_shell_stays_frozen(run).into()),
+    ("nothing is left running", 5, nothing_is_left),
+    ("the exit code follows the table", 55, exit_table::judge),
+    ("nothing is killed without a note, or before the deadline", 0, |run| no_silent_kill(run).into()),
+    ("each hook runs once", 0, |run| hooks_run_once(run).into()),
+    ("nothing wakes drainit while it is idle", 10, is_idle),
+    ("drainit never spins", 0, |run| (!run.spun).into()),
 ];
 
 const WHEN_TAME: [Property; 3] = [
-    ("drainit exits, and kills nothing", |run| run.exited && run.killed().next().is_none()),
-    ("every app drains, and nothing new starts", every_app_drains),
-    ("a logger reaches the end of its input, or outlives its apps by a second", loggers_finish),
+    ("drainit exits, and kills nothing", 0, |run| (run.exited && run.killed().next().is_none()).into()),
+    ("every app drains, and nothing new starts", 0, |run| every_app_drains(run).into()),
+    ("a logger reaches the end of its input, or outlives its apps by a second", 0, |run| {
+        loggers_finish(run).into()
+    }),
 ];
 
-fn hold(run: &Run, properties: &[Property]) {
-    for (promise, holds) in properties {
-        assert!(holds(run), "broken: {promise}\n{}", run.trace());
+/// Also prints how often each was excused, which `--nocapture` shows.
+fn hold(usual_runs: u64, world: fn(&mut Choices) -> World, properties: &[Property]) {
+    let excused = vec![Cell::new(0); properties.len()];
+    for_all(usual_runs, |choices| {
+        let run = world(choices).play();
+        for ((promise, _, judge), excused) in properties.iter().zip(&excused) {
+            match judge(&run) {
+                Kept => {}
+                Excused => excused.set(excused.get() + 1),
+                Broken => return Err(format!("\nbroken: {promise}\n{}", run.trace())),
+            }
+        }
+        Ok(())
+    });
+    let shares = properties
+        .iter()
+        .zip(excused)
+        .map(|(property, count)| (property, (count.get() * 100u64).div_ceil(runs(usual_runs))));
+    let shares: Vec<_> =
+        shares.inspect(|((promise, ..), share)| println!("{share:3}% excused: {promise}")).collect();
+    for ((promise, most, _), share) in shares {
+        assert!(share <= *most, "{share}% of the runs say nothing of whether {promise}");
     }
 }
 
 #[test]
 fn any_stop_keeps_the_promises() {
-    for_seeds(2000, |rng| hold(&random::world(rng).play(), &ALWAYS));
+    hold(2000, random::world, &ALWAYS);
 }
 
 #[test]
 fn apps_that_stop_when_told_lose_nothing() {
-    for_seeds(500, |rng| hold(&random::tame_world(rng).play(), &[&ALWAYS[..], &WHEN_TAME].concat()));
+    hold(500, random::tame_world, &[&ALWAYS[..], &WHEN_TAME].concat());
 }
 
 impl Run {
@@ -86,9 +126,9 @@ impl Run {
         !(is_guess && in_container && self.config.rehearse.is_none() && self.config.post_stop.is_none())
     }
 
-    /// What a slow machine may add to any moment: a few looks, and a wait for the CPU at each signal.
+    /// What a slow machine may add to any moment: a few scans, and a wait for the CPU at each signal.
     pub fn slack(&self) -> Duration {
-        self.world.look_cost * 3 + Duration::from_micros(self.world.lag * 30) + ms(1)
+        self.world.scan_cost * 3 + Duration::from_micros(self.world.lag * 30) + ms(1)
     }
 
     pub fn got(&self, task: usize) -> impl Iterator<Item = &Delivery> {
@@ -122,33 +162,44 @@ impl Run {
     }
 }
 
-fn ends_in_time(run: &Run) -> bool {
+fn ends_in_time(run: &Run) -> Finding {
     let Some(deadline) = run.deadline().filter(|&at| at + ms(1500) < ms(run.world.horizon)) else {
-        return true;
+        return Excused;
     };
     if !run.deadline_kills() {
         let said = |(at, note): (Time, &Note)| {
             matches!(note, Note::Overdue(_)) && at <= deadline + ms(100) + run.slack()
         };
-        return run.notes().any(said) || run.exited && run.kernel.now <= deadline + ms(1000) + run.slack();
+        return (run.notes().any(said) || run.exited && run.kernel.now <= deadline + ms(1000) + run.slack())
+            .into();
     }
     let reported = run.ending().is_some_and(|(at, _)| at <= deadline + ms(100) + run.slack());
-    reported && run.exited && run.kernel.now <= deadline + run.config.post_stop_time + run.slack()
+    (reported && run.exited && run.kernel.now <= deadline + run.config.post_stop_time + run.slack()).into()
 }
 
-fn signals_in_time(run: &Run) -> bool {
+fn signals_in_time(run: &Run) -> Finding {
     let by_default = (run.config.deadline != Deadline::Never).then(|| {
         let length = run.config.usual_deadline;
-        let all_along = |task: &Task| task.born < ms(1) && task.name == "app" && task.caught.has(TERM);
-        let has_handler = run.began().is_some_and(|(at, _)| at > ms(1500))
-            && run.kernel.tasks.first().is_some_and(all_along);
+        let has_handler = run.config.stop_signal.is_none()
+            && run.config.rewrites.is_empty()
+            && run
+                .world
+                .events
+                .iter()
+                .all(|(_, event)| !matches!(event, Outside::Send(INT) | Outside::Key(_)))
+            && run
+                .world
+                .command
+                .as_ref()
+                .is_ok_and(|command| command.name == "app" && matches!(command.steps[0], Step::On(..)))
+            && run.began().is_some_and(|(at, _)| at > run.slack());
         if has_handler { (length * 2 / 3).max((length + run.config.delay) / 2) } else { length }
     });
     let (Some((began, _)), Some(limit)) = (run.began(), run.config.signal_by.or(by_default)) else {
-        return true;
+        return Excused;
     };
     let over = run.signalling_began().or(run.ending().map(|(at, _)| at));
-    over.unwrap_or(run.kernel.now) <= began + limit + run.slack()
+    (over.unwrap_or(run.kernel.now) <= began + limit + run.slack()).into()
 }
 
 fn no_second_signal(run: &Run) -> bool {
@@ -176,11 +227,11 @@ fn no_second_signal(run: &Run) -> bool {
     })
 }
 
-fn no_echo_of_the_terminal(run: &Run) -> bool {
+fn no_echo_of_the_terminal(run: &Run) -> Finding {
     let is_sent = |(_, event): &(u64, Outside)| matches!(event, Outside::Send(WINCH | TSTP));
     let in_group = |task: usize| Some(run.kernel.tasks[task].group) == run.world.place.terminal_group;
     let is_echo = |it: &Delivery| it.passed_on && [WINCH, TSTP].contains(&it.signal) && in_group(it.task);
-    run.world.events.iter().any(is_sent) || !run.deliveries.iter().any(is_echo)
+    if run.world.events.iter().any(is_sent) { Excused } else { (!run.deliveries.iter().any(is_echo)).into() }
 }
 
 fn only_the_tree_is_signalled(run: &Run) -> bool {
@@ -194,16 +245,19 @@ fn no_shell_stays_frozen(run: &Run) -> bool {
 }
 
 /// PID 1 takes the rest with it, and without /proc another can't find them.
-fn nothing_is_left(run: &Run) -> bool {
+fn nothing_is_left(run: &Run) -> Finding {
     // Nor can a kill outrun a fork when it has no time.
     let had_time =
         run.kernel.now < run.deadline().unwrap_or(Time::MAX).saturating_add(run.config.post_stop_time);
     let respawns = run.kernel.tasks.iter().any(|task| task.root);
-    run.world.place.pid == 1
-        || run.failed_looks > 0
-        || !had_time
-        || respawns
-        || run.left_running().next().is_none()
+    match run.left_running().next() {
+        Some(_) if run.world.place.pid != 1 && (run.failed_scans > 0 || !had_time || respawns) => Excused,
+        left => (left.is_none() || run.world.place.pid == 1).into(),
+    }
+}
+
+fn is_idle(run: &Run) -> Finding {
+    if run.config.rehearse.is_some() { Excused } else { (run.idle_wakes <= 1).into() }
 }
 
 fn no_silent_kill(run: &Run) -> bool {

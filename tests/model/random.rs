@@ -1,29 +1,28 @@
 //! Random start scripts, settings and misfortunes.
 
+use crate::choices::Choices;
 use crate::sim::program::{Step::*, *};
 use crate::sim::world::{self, Outside::*, *};
 use crate::sim::*;
-use fastrand::Rng;
 use std::time::Duration;
-use support::seeded::{one_in, pick};
 
 /// Often round, so that things coincide.
-fn time(rng: &mut Rng, limit: u64) -> u64 {
-    if rng.bool() { rng.u64(..=limit / 100) * 100 } else { rng.u64(..=limit) }
+fn time(choices: &mut Choices, limit: u64) -> u64 {
+    if choices.one_in(2) { choices.below(limit / 100 + 1) * 100 } else { choices.below(limit + 1) }
 }
 
-fn code(rng: &mut Rng) -> u8 {
-    pick(rng, &[0, 0, 0, 1, 3, 7, 143])
+fn code(choices: &mut Choices) -> u8 {
+    choices.pick(&[0, 0, 0, 1, 3, 7, 143])
 }
 
-fn shell(rng: &mut Rng, steps: &[Step]) -> Program {
-    program(pick(rng, &["sh", "bash"]), steps)
+fn shell(choices: &mut Choices, steps: &[Step]) -> Program {
+    program(choices.pick(&["sh", "bash"]), steps)
 }
 
 /// An app that stops within 300 ms of one signal.
-fn good_app(rng: &mut Rng) -> Program {
-    let (drain, code) = (time(rng, 300), code(rng));
-    match rng.u8(..6) {
+fn good_app(choices: &mut Choices) -> Program {
+    let (drain, code) = (time(choices, 300), code(choices));
+    match choices.below(6) {
         0 => program("app", [Sigwait(&[TERM, INT, QUIT], [Sleep(drain), Exit(code)].into()), Serve]),
         1 => program("app", [on_stop([DropHandlers, Sleep(drain), Exit(code)]), Serve]),
         2 => program(
@@ -34,51 +33,51 @@ fn good_app(rng: &mut Rng) -> Program {
     }
 }
 
-fn any_app(rng: &mut Rng) -> Program {
-    let (after, code) = (time(rng, 1500), code(rng));
-    match rng.u8(..20) {
+fn any_app(choices: &mut Choices) -> Program {
+    let (after, code) = (time(choices, 1500), code(choices));
+    match choices.below(20) {
         0 => stuck("app"),
         1 => plain("app"),
         2 => job("app", after + 1, code),
         3 => program("app", [Ignore(TERM), Serve]),
-        4 => program("app", [on_stop([Sleep(after), DieOf(pick(rng, &[TERM, SEGV, KILL]))]), Serve]),
-        5 => program("app", [on_stop([Exit(0)]), Sleep(after + 1), DieOf(pick(rng, &[SEGV, KILL]))]),
-        6 => program("app", [Sleep(after), Exec(good_app(rng))]),
-        7 => program("app", [BecomeRoot, Exec(good_app(rng))]),
+        4 => program("app", [on_stop([Sleep(after), DieOf(choices.pick(&[TERM, SEGV, KILL]))]), Serve]),
+        5 => program("app", [on_stop([Exit(0)]), Sleep(after + 1), DieOf(choices.pick(&[SEGV, KILL]))]),
+        6 => program("app", [Sleep(after), Exec(good_app(choices))]),
+        7 => program("app", [BecomeRoot, Exec(good_app(choices))]),
         8 => program("app", [on_stop([HangOnDisk]), Serve]),
         9 => program(
             "app",
-            [catch(&[TERM]), Daemon(job("child", after, code)), Sleep(rng.u64(50..300)), Again],
+            [catch(&[TERM]), Daemon(job("child", after, code)), Sleep(50 + choices.below(250)), Again],
         ),
-        10 => program("app", [on_stop([Exit(code)]), Fork(good_app(rng)), Fork(plain("worker")), Serve]),
-        11 => program("app", [Fork(plain("worker")), Fork(good_app(rng)), Serve]),
+        10 => program("app", [on_stop([Exit(code)]), Fork(good_app(choices)), Fork(plain("worker")), Serve]),
+        11 => program("app", [Fork(plain("worker")), Fork(good_app(choices)), Serve]),
         12 => server("app", after, code),
-        _ => good_app(rng),
+        _ => good_app(choices),
     }
 }
 
 /// With `tame`, only what the rules promise to stop cleanly.
-fn launcher(rng: &mut Rng, depth: u8, tame: bool) -> Program {
+fn launcher(choices: &mut Choices, depth: u64, tame: bool) -> Program {
     if depth == 0 {
-        return if tame { good_app(rng) } else { any_app(rng) };
+        return if tame { good_app(choices) } else { any_app(choices) };
     }
-    let below = |rng: &mut Rng| {
-        let depth = rng.u8(..depth);
-        launcher(rng, depth, tame)
+    let below = |choices: &mut Choices| {
+        let depth = choices.below(depth);
+        launcher(choices, depth, tame)
     };
-    let (inner, pause, code) = (below(rng), time(rng, 700) + 1, code(rng));
-    let steps = match rng.u8(..if tame { 12 } else { 24 }) {
+    let (inner, pause, code) = (below(choices), time(choices, 700) + 1, code(choices));
+    let steps = match choices.below(if tame { 12 } else { 24 }) {
         0 => return su(inner),
         1 => return program("time", [Run(inner)]),
         2 | 3 => vec![Run(inner), Run(job("next", 10, 0))],
         4 => vec![Run(inner), Sleep(20), Again],
-        5 => vec![Start(inner), Start(below(rng)), Wait],
+        5 => vec![Start(inner), Start(below(choices)), Wait],
         6 => vec![Pipe(inner, tee())],
         7 => vec![Pipe(inner, program("sh2", [ReadToEnd, Exit(0)]))],
-        8 => vec![LogTo(tee()), if rng.bool() { Exec(inner) } else { Run(inner) }],
+        8 => vec![LogTo(tee()), if choices.one_in(2) { Exec(inner) } else { Run(inner) }],
         9 => vec![Start(inner), Run(plain("tail"))],
         10 => vec![Daemon(inner), Exec(plain("tail"))],
-        11 => vec![trap([Kill(TERM), Wait, ExitAsChild]), Start(good_app(rng)), Wait],
+        11 => vec![trap([Kill(TERM), Wait, ExitAsChild]), Start(good_app(choices)), Wait],
         12 => vec![trap([Kill(TERM), Wait, Exit(code)]), Start(inner), Wait],
         13 => vec![trap([Exit(code)]), Start(inner), Wait],
         14 => vec![trap([Run(job("cleanup", pause, 0)), Exit(code)]), Run(inner)],
@@ -86,18 +85,18 @@ fn launcher(rng: &mut Rng, depth: u8, tame: bool) -> Program {
         16 => vec![Ignore(TERM), Run(inner)],
         17 => vec![Run(job("sleep", pause, 0)), Exec(inner)],
         18 => vec![Start(inner), Sleep(pause), Exit(code)],
-        19 => vec![Daemon(inner), Daemon(below(rng)), Sleep(pause), Exit(0)],
+        19 => vec![Daemon(inner), Daemon(below(choices)), Sleep(pause), Exit(0)],
         20 => vec![Sleep(pause), trap([Kill(TERM), Exit(code)]), Start(inner), Wait],
         21 => vec![trap([KillGroup(TERM), Wait, Exit(code)]), Start(inner), Wait],
         22 => vec![ReadFrom(inner), ReadToEnd],
-        _ => vec![Pipe(inner, below(rng))],
+        _ => vec![Pipe(inner, below(choices))],
     };
-    shell(rng, &steps)
+    shell(choices, &steps)
 }
 
-fn hook(rng: &mut Rng) -> Result<Program, ()> {
-    let (takes, code) = (time(rng, 600), code(rng));
-    Ok(match rng.u8(..8) {
+fn hook(choices: &mut Choices) -> Result<Program, ()> {
+    let (takes, code) = (time(choices, 600), code(choices));
+    Ok(match choices.below(8) {
         0 => return Err(()),
         1 => stuck("hook"),
         2 => program("hook", [Daemon(stuck("left")), Sleep(takes), Exit(code)]),
@@ -106,7 +105,7 @@ fn hook(rng: &mut Rng) -> Result<Program, ()> {
     })
 }
 
-/// Each line is used or not, and one of its choices is taken.
+/// Each line is used or not, and one of its options is taken.
 const OPTIONS: [&[&str]; 10] = [
     &["--stop-signal=QUIT", "--stop-signal=INT", "--rewrite=TERM:QUIT"],
     &["--scope=child", "--scope=group"],
@@ -121,95 +120,95 @@ const OPTIONS: [&[&str]; 10] = [
 ];
 
 /// Anything that drainit accepts.
-pub fn world(rng: &mut Rng) -> World {
+pub fn world(choices: &mut Choices) -> World {
     loop {
-        let mut world = settings(rng);
-        add_events(rng, &mut world);
-        add_misfortunes(rng, &mut world);
+        let mut world = settings(choices);
+        add_events(choices, &mut world);
+        add_misfortunes(choices, &mut world);
         if world.config().is_some() {
             return world;
         }
     }
 }
 
-fn machine(rng: &mut Rng, tame: bool) -> World {
-    let depth = rng.u8(..4);
+fn machine(choices: &mut Choices, tame: bool) -> World {
+    let depth = choices.below(4);
     World {
-        place: pick(rng, &[PID_1, PID_1, SUBREAPER, SUBREAPER, PID_1_ON_TERMINAL, LOCAL_TERMINAL]),
+        place: choices.pick(&[PID_1, PID_1, SUBREAPER, SUBREAPER, PID_1_ON_TERMINAL, LOCAL_TERMINAL]),
         usual_deadline: ms(1500),
-        look_cost: Duration::from_micros(pick(rng, &[100, 100, 2000])),
-        details: pick(rng, &[1, 2, usize::MAX, usize::MAX, usize::MAX]),
-        has_pidfd: !one_in(rng, 5),
-        lag: pick(rng, &[0, 200, 200, 5000]),
-        reuses_pids: one_in(rng, 4),
-        seed: rng.u64(..),
-        horizon: 8000,
-        ..world::run(launcher(rng, depth, tame))
+        scan_cost: Duration::from_micros(choices.pick(&[100, 100, 2000])),
+        details: choices.pick(&[usize::MAX, usize::MAX, usize::MAX, 2, 1]),
+        has_pidfd: !choices.one_in(5),
+        lag: choices.pick(&[0, 200, 200, 5000]),
+        reuses_pids: choices.one_in(4),
+        seed: choices.below(1 << 16),
+        horizon: 9000,
+        ..world::run(launcher(choices, depth, tame))
     }
 }
 
-fn settings(rng: &mut Rng) -> World {
-    let deadline = pick(rng, &["50ms", "500ms", "1", "1", "2", "2", "never"]);
-    let mut world = machine(rng, false).named("drainit --deadline").with(deadline);
-    if one_in(rng, 4) {
-        world = world.named(pick(rng, &["tini", "dumb-init", "catatonit", "drainit", "drainit"]));
+fn settings(choices: &mut Choices) -> World {
+    let deadline = choices.pick(&["50ms", "500ms", "1", "1", "2", "2", "never"]);
+    let mut world = machine(choices, false).named("drainit --deadline").with(deadline);
+    if choices.one_in(4) {
+        world = world.named(choices.pick(&["tini", "dumb-init", "catatonit", "drainit", "drainit"]));
     }
-    if one_in(rng, 50) {
-        world.command = Err(pick(rng, &[0, 126, 127]));
+    if choices.one_in(50) {
+        world.command = Err(choices.pick(&[0, 126, 127]));
     }
-    world.pre_stop = one_in(rng, 4).then(|| hook(rng));
-    world.post_stop = one_in(rng, 4).then(|| hook(rng));
-    for choices in OPTIONS {
-        if one_in(rng, 6) {
-            world = world.with(pick(rng, choices));
+    world.pre_stop = choices.one_in(4).then(|| hook(choices));
+    world.post_stop = choices.one_in(4).then(|| hook(choices));
+    for options in OPTIONS {
+        if choices.one_in(6) {
+            world = world.with(choices.pick(options));
         }
     }
     world
 }
 
-fn add_events(rng: &mut Rng, world: &mut World) {
+fn add_events(choices: &mut Choices, world: &mut World) {
     let on_terminal = world.place.terminal_group.is_some();
-    let request = |rng: &mut Rng| match rng.u8(..6) {
+    let request = |choices: &mut Choices| match choices.below(6) {
         0..3 if on_terminal => Key(INT),
         0 => Send(INT),
         _ => Send(TERM),
     };
-    if !one_in(rng, 10) {
-        let limit = pick(rng, &[10, 800, 800]);
-        world.events.push((time(rng, limit), request(rng)));
+    if !choices.one_in(10) {
+        let limit = choices.pick(&[10, 800, 800]);
+        world.events.push((time(choices, limit), request(choices)));
     }
-    while one_in(rng, 3) {
-        let name = pick(rng, &["app", "sh", "bash"]);
-        let event = match rng.u8(..8) {
-            0..3 => request(rng),
-            3 | 4 => Send(pick(rng, &[HUP, HUP, USR1, WINCH, CONT, TSTP])),
-            5 if on_terminal => Key(pick(rng, &[TSTP, WINCH, CONT])),
-            _ => SendTo(name, pick(rng, &[STOP, STOP, CONT, KILL])),
+    while choices.one_in(3) {
+        let name = choices.pick(&["app", "sh", "bash"]);
+        let event = match choices.below(8) {
+            0..3 => request(choices),
+            3 | 4 => Send(choices.pick(&[HUP, HUP, USR1, WINCH, CONT, TSTP])),
+            5 if on_terminal => Key(choices.pick(&[TSTP, WINCH, CONT])),
+            _ => SendTo(name, choices.pick(&[STOP, STOP, CONT, KILL])),
         };
-        world.events.push((time(rng, 2000), event));
+        world.events.push((time(choices, 2000), event));
     }
     world.events.sort_by_key(|&(time, _)| time);
 }
 
-fn add_misfortunes(rng: &mut Rng, world: &mut World) {
-    let span = |rng: &mut Rng| {
-        let start = if rng.bool() { 0 } else { time(rng, 1500) };
-        start..if rng.bool() { FOR_EVER } else { start + time(rng, 1000) }
+fn add_misfortunes(choices: &mut Choices, world: &mut World) {
+    let span = |choices: &mut Choices| {
+        let start = if choices.one_in(2) { 0 } else { time(choices, 1500) };
+        start..if choices.one_in(2) { FOR_EVER } else { start + time(choices, 1000) }
     };
-    (world.busy, world.port_unknown) = (span(rng), if one_in(rng, 8) { span(rng) } else { 0..0 });
-    match rng.u8(..20) {
-        0 | 1 => world.blind = span(rng),
-        2 => world.hidden = span(rng),
-        3 | 4 => world.failing_looks = pick(rng, &[10, 50]),
-        5 => world.look_cost = ms(30),
-        6 => world.listening = span(rng),
+    (world.busy, world.port_unknown) = (span(choices), if choices.one_in(8) { span(choices) } else { 0..0 });
+    match 19 - choices.below(20) {
+        0 | 1 => world.blind = span(choices),
+        2 => world.hidden = span(choices),
+        3 | 4 => world.failing_scans = choices.pick(&[10, 50]),
+        5 => world.scan_cost = ms(30),
+        6 => world.listening = span(choices),
         _ => {}
     }
 }
 
 /// Apps that stop when told, behind scripts of the usual kinds, with time enough and one request.
-pub fn tame_world(rng: &mut Rng) -> World {
-    let options = pick(rng, &["", "", "--stop-signal=QUIT", "--delay=200ms", "--deadline=never"]);
-    let request = Send(pick(rng, &[TERM, TERM, INT]));
-    machine(rng, true).with(options).at(300 + time(rng, 300), request)
+pub fn tame_world(choices: &mut Choices) -> World {
+    let options = choices.pick(&["", "", "--stop-signal=QUIT", "--delay=200ms", "--deadline=never"]);
+    let request = Send(choices.pick(&[TERM, TERM, INT]));
+    machine(choices, true).with(options).at(300 + time(choices, 300), request)
 }

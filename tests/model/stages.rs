@@ -198,7 +198,7 @@ fn the_dump_signal_comes_shortly_before_the_kill() {
             // The shell becomes the app between the look and the signal.
             (
                 World {
-                    look_cost: ms(2),
+                    scan_cost: ms(2),
                     ..dump(sh([Sleep(1001), Exec(stuck("app"))])).with("--scope child")
                 },
                 "6002: QUIT app, dumped app; 7002: exit 137",

@@ -2,7 +2,7 @@
 
 use drainit::cli::{self, Task};
 use drainit::config::{Config, Deadline, Scope};
-use drainit::model::signal::Signal;
+use drainit::facts::signal::Signal;
 use std::ffi::{CStr, CString};
 use std::time::Duration;
 use support::Sandbox;

@@ -2,11 +2,10 @@
 
 use super::program::{Program, Step};
 use super::{CONT, INT, KILL, QUIT, STOP, WINCH, ms};
-use drainit::model::Time;
-use drainit::model::ending::Status;
-use drainit::model::event::{Event, Origin, Place, Received};
-use drainit::model::process::{Kind, Pid, Stdin};
-use drainit::model::signal::{Signal, Signals};
+use drainit::facts::Time;
+use drainit::facts::event::{Event, Origin, Place, Received};
+use drainit::facts::process::{Kind, Pid, Status, Stdin};
+use drainit::facts::signal::{Signal, Signals};
 use fastrand::Rng;
 use std::collections::VecDeque;
 use std::rc::Rc;
@@ -51,6 +50,7 @@ pub struct Task {
     pub stdout: Option<u64>,
     pub behind_until: Time,
     pub makes_headway: bool,
+    pub pages: u64,
 
     steps: Rc<[Step]>,
     pub todo: VecDeque<Step>,
@@ -225,8 +225,9 @@ impl Kernel {
         let children = self.those(|task| task.parent == Parent::Drainit);
         for &child in &children {
             let pid = self.tasks[child].pid;
+            let remains = (child == 0).then(|| Box::new(self.stat(child, false)));
             if let Some(status) = self.reap(child) {
-                return Some(Event::Reaped(pid, status, None));
+                return Some(Event::Reaped(pid, status, remains));
             } else if let Some(by) = self.tasks[child].job_news.take() {
                 return Some(Event::Suspended(pid, by));
             }
@@ -407,6 +408,7 @@ impl Kernel {
             Step::BecomeRoot => task.root = true,
             Step::BehindUntil(time) => task.behind_until = ms(time),
             Step::MakeHeadway => task.makes_headway = true,
+            Step::Touch(pages) => task.pages += pages,
             Step::Return => task.in_handler = false,
             Step::Serve
             | Step::Compute

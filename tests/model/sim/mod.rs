@@ -1,13 +1,13 @@
 //! A small Linux, with no real process or clock, and a loop that calls the model as the supervisor does.
 
 pub mod kernel;
-mod look;
+mod procfs;
 pub mod program;
 pub mod supervisor;
 pub mod timeline;
 pub mod world;
 
-use drainit::model::signal::Signal;
+use drainit::facts::signal::Signal;
 use std::time::Duration;
 
 pub const HUP: Signal = Signal::HUP;

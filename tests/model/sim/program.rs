@@ -2,9 +2,10 @@
 
 use super::{HUP, INT, QUIT, TERM};
 use Step::*;
-use drainit::model::Time;
-use drainit::model::process::Kind;
-use drainit::model::signal::Signal;
+use drainit::facts::Time;
+use drainit::facts::process::Kind;
+use drainit::facts::signal::Signal;
+use drainit::model::programs::kind_of;
 use std::fmt;
 use std::rc::Rc;
 
@@ -64,6 +65,8 @@ pub enum Step {
     BehindUntil(u64),
     /// What it has left to copy is seen to shrink.
     MakeHeadway,
+    /// That many more pages of memory.
+    Touch(u64),
 
     /// The kernel's own: what is left of `Run`, and of `Sleep`, and the end of a handler.
     Foreground,
@@ -79,7 +82,7 @@ impl fmt::Debug for Program {
 
 /// The name decides what drainit takes it for. `sh2` is a shell too.
 pub fn program(name: &'static str, steps: impl Into<Rc<[Step]>>) -> Program {
-    Program { name, kind: Kind::of(name.as_bytes()), steps: steps.into() }
+    Program { name, kind: kind_of(name.as_bytes()), steps: steps.into() }
 }
 
 pub fn sh(steps: impl Into<Rc<[Step]>>) -> Program {

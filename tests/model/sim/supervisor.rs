@@ -1,16 +1,20 @@
 //! The loop of src/supervisor/, on the simulated kernel. It records all that the model asks for.
 
 use super::kernel::{Kernel, Parent, Task};
-use super::look::who;
 use super::ms;
+use super::procfs::who;
 use super::world::{Outside, World};
 use drainit::config::Config;
-use drainit::model::event::{Action, Event, HookKind, Look, Origin, Received, Target};
-use drainit::model::idle::{Connection, Traffic};
-use drainit::model::process::Kind;
-use drainit::model::signal::{Signal, Signals};
-use drainit::model::tree::Tree;
-use drainit::model::{Model, Time};
+use drainit::facts::Time;
+use drainit::facts::action::{Action, Scan, Target};
+use drainit::facts::connection::{Connection, Traffic};
+use drainit::facts::ending::OomKills;
+use drainit::facts::event::{Event, Findings, Origin, Received};
+use drainit::facts::note::HookKind;
+use drainit::facts::process::{Id, Kind};
+use drainit::facts::signal::{Signal, Signals};
+use drainit::facts::tree::Tree;
+use drainit::model::{Model, scan};
 use nix::errno::Errno;
 use std::ops::Range;
 use std::time::Duration;
@@ -51,8 +55,8 @@ pub struct Run {
     pub spun: bool,
     /// The most timer wake-ups in a row before a stop.
     pub idle_wakes: u32,
-    pub looks: Vec<(Time, Look)>,
-    pub failed_looks: u32,
+    pub scans: Vec<(Time, Scan)>,
+    pub failed_scans: u32,
     pub most_watched: usize,
 }
 
@@ -84,9 +88,9 @@ impl World {
             unsafe_sends: Vec::new(),
             spun: false,
             idle_wakes: 0,
-            looks: Vec::new(),
+            scans: Vec::new(),
             most_watched: 0,
-            failed_looks: 0,
+            failed_scans: 0,
         };
         let (watched, owed) = Default::default();
         Supervisor {
@@ -115,7 +119,7 @@ impl Supervisor<'_> {
             self.wait();
             if self.is_stirred() {
                 self.watched.clear();
-                self.tell(Event::Stirred);
+                self.tell(Event::WatchedExit);
             }
             // One signal a turn. SIGCHLD's number is above those that matter here.
             match self.run.kernel.queue.pop_front() {
@@ -214,7 +218,7 @@ impl Supervisor<'_> {
                 Signals::ALL
             }
             Event::Glanced(_) => self.owed,
-            Event::Tree(_) => std::mem::take(&mut self.owed),
+            Event::Scanned(_) => std::mem::take(&mut self.owed),
             _ => Signals::default(),
         };
         let is_glance = matches!(event, Event::Glanced(_));
@@ -232,13 +236,13 @@ impl Supervisor<'_> {
             Action::Send(target, signal, value) => {
                 return self.send(target, signal, value, passing_on.has(signal));
             }
-            Action::Look(look) => return Some(Event::Tree(self.look(&look))),
-            Action::CheckPort => {
-                return Some(Event::Traffic(
+            Action::Scan(scan) => return Some(Event::Scanned(self.scan(&scan))),
+            Action::CheckPorts => {
+                return Some(Event::PortsChecked(
                     self.run.config.ports.numbers.iter().map(|&port| self.traffic(port)).collect(),
                 ));
             }
-            Action::Glance(pid, _) => {
+            Action::Glance(pid) => {
                 let is_blind =
                     self.is_within(&self.run.world.blind) || self.is_within(&self.run.world.hidden);
                 let task = self
@@ -260,7 +264,13 @@ impl Supervisor<'_> {
                 let hook = if kind == HookKind::PreStop { pre_stop } else { post_stop };
                 let started = hook.as_ref().expect("there is no such hook").as_ref().or(Err(Errno::ENOENT));
                 let started = started.map(|program| self.run.kernel.spawn(program, true));
-                return Some(Event::HookStarted(kind, started.map(|index| self.run.kernel.tasks[index].pid)));
+                return Some(Event::HookStarted(started.map(|index| self.run.kernel.tasks[index].pid)));
+            }
+            Action::Inquire(_) => {
+                let peak_pages = self.run.kernel.tasks.iter().map(|task| task.pages).max().unwrap_or(0);
+                let kills = OomKills { since_start: 1, lately: true, limit: None, peak_pages };
+                let oom_kills = self.run.world.had_oom_kill.then_some(kills);
+                return Some(Event::Inquired(Findings { oom_kills, never_started: false }));
             }
             Action::Exit => self.run.exited = true,
             _ => {}
@@ -279,13 +289,13 @@ impl Supervisor<'_> {
         self.be_preempted();
         let Run { kernel, records, deliveries, unsafe_sends, .. } = &mut self.run;
         let mut tasks = kernel.those(|task| match target {
-            Target::Child(pid) | Target::Descendant(pid, _) => task.pid == pid,
+            Target::Child(pid) | Target::Descendant(Id { pid, .. }) => task.pid == pid,
             Target::Group(group) => task.group == group,
             Target::Everyone => true,
         });
         let is_child = |&index: &usize| kernel.tasks[index].parent == Parent::Drainit;
         match target {
-            Target::Descendant(_, started) => tasks.retain(|&index| index as u64 == started),
+            Target::Descendant(Id { started, .. }) => tasks.retain(|&index| index as u64 == started),
             // `sys::kill` asks the kernel whether one of drainit's children still holds the number.
             Target::Group(_) if !tasks.iter().any(is_child) => tasks.clear(),
             Target::Child(_) if !tasks.iter().any(is_child) => unsafe_sends.push(target),
@@ -313,21 +323,23 @@ impl Supervisor<'_> {
     }
 
     /// The tree lives on while it is read, so the answer is out of date when it comes.
-    fn look(&mut self, look: &Look) -> Option<Tree> {
+    fn scan(&mut self, scan: &Scan) -> Option<Tree> {
         self.watched.clear();
         self.pass_until(self.now());
         let world = &self.run.world;
-        let done = self.now() + world.look_cost;
-        let gives_up = look.give_up_at.filter(|&at| at < done);
-        let unlucky = self.run.kernel.rng.u8(..100) < world.failing_looks;
-        let allowance = if look.details == usize::MAX { usize::MAX } else { look.details.min(world.details) };
+        let done = self.now() + world.scan_cost;
+        let gives_up = scan.give_up_at.filter(|&at| at < done);
+        let unlucky = self.run.kernel.rng.u8(..100) < world.failing_scans;
+        let details = if scan.details == usize::MAX { usize::MAX } else { scan.details.min(world.details) };
+        let sample = scan.sample.map(|ends| ends.min(details.saturating_add(1)));
+        let (as_if_huge, place) = (Scan { details, sample, ..*scan }, world.place);
         let tree = match () {
             _ if unlucky || gives_up.is_some() || self.is_within(&world.blind) => None,
             _ if self.is_within(&world.hidden) => Some(Tree::default()),
-            _ => Some(self.run.kernel.look(look, allowance)),
+            _ => scan::read(&mut self.run.kernel, place.pid, &as_if_huge).ok(),
         };
-        self.run.failed_looks += u32::from(tree.is_none() || self.is_within(&world.hidden));
-        self.run.looks.push((self.now(), *look));
+        self.run.failed_scans += u32::from(tree.is_none() || self.is_within(&world.hidden));
+        self.run.scans.push((self.now(), *scan));
         self.pass_until(gives_up.unwrap_or(done));
         tree
     }

@@ -2,14 +2,13 @@
 
 use super::supervisor::{Record, Run};
 use super::world::World;
-use drainit::model::Time;
-use drainit::model::ending::Ending;
-use drainit::model::event::{Action, Target};
-use drainit::model::note::Note;
-use drainit::model::process::Who;
-use drainit::model::rehearsal::Judgement;
-use drainit::model::signal::Signal;
-use drainit::model::survivors::Why;
+use drainit::facts::Time;
+use drainit::facts::action::{Action, Target};
+use drainit::facts::ending::{Cause, Ending, Explanation, Verdict};
+use drainit::facts::note::{Note, Why};
+use drainit::facts::process::Who;
+use drainit::facts::progress::Progress;
+use drainit::facts::signal::Signal;
 
 /// Rounded, since a look takes a moment.
 fn millis(time: &Time) -> u128 {
@@ -36,7 +35,7 @@ fn note_in_words(note: &Note) -> String {
         Note::HookEnded(_, status) => format!("hook ended {}", status.code()),
         Note::HookOverran { ran, app_gone: true, .. } => format!("hook outlived the app {}", millis(ran)),
         Note::HookOverran { ran, .. } => format!("hook overran {}", millis(ran)),
-        Note::HookLeft(who) => format!("hook left {}", who.name),
+        Note::HookLeft(who) => format!("hook left {}", who.unwrap_or_default().name),
         Note::Delaying(length) => format!("delaying {}", millis(length)),
         Note::DelayCut(left) => format!("delay cut by {}", millis(left)),
         Note::Listening(_) => "Listening".into(),
@@ -46,10 +45,14 @@ fn note_in_words(note: &Note) -> String {
         Note::PortIdle { open, .. } => format!("PortIdle with {open} open"),
         Note::PortBusy(_, busy) => format!("PortBusy({busy:?})"),
         Note::PortStillBusy(_, busy) => format!("PortStillBusy({busy:?})"),
-        Note::Decided { who, depth, role, verdict } => {
-            let verdict = format!("{verdict:?}");
-            let verdict = verdict.split('(').next().unwrap();
-            format!("decided {}{} {role:?} {verdict}", ">".repeat(*depth), who.name)
+        Note::Decided { who, depth, role, progress } => {
+            let decision = match progress {
+                Progress::Held(hold) => format!("{hold:?}"),
+                Progress::Waiting(wait) => format!("{wait:?}"),
+                Progress::Signalled(_) => "Signalled".into(),
+                other => format!("{other:?}"),
+            };
+            format!("decided {}{} {role:?} {decision}", ">".repeat(*depth), who.name)
         }
         Note::Exited { who, status, at } => {
             format!(
@@ -78,9 +81,13 @@ fn note_in_words(note: &Note) -> String {
 
 fn ending_in_words(ending: &Ending) -> String {
     let deadline = ending.deadline.map_or("never".into(), |length| millis(&length).to_string());
-    let quiet = if ending.needs_no_words { " quietly" } else { "" };
+    let quiet =
+        if ending.cause == Cause::Signalled && ending.explanation.is_none() { " quietly" } else { "" };
     let interrupted = if ending.interrupted { " interrupted" } else { "" };
-    let forwarded = ending.forwarded.map_or(String::new(), |signal| format!(" after {}", short(signal)));
+    let forwarded = match ending.explanation {
+        Some(Explanation::Forwarded(signal)) => format!(" after {}", short(signal)),
+        _ => String::new(),
+    };
     let (cause, name, took) = (ending.cause, ending.who.name, millis(&ending.took));
     format!("ending {cause:?} {name} {took}/{deadline}{quiet}{interrupted}{forwarded}")
 }
@@ -119,11 +126,11 @@ impl Run {
             Record::Action(Action::Report(ending)) => ending_in_words(ending),
             Record::Action(Action::Exit) => {
                 let (_, ending) = self.ending().expect("an exit with no report");
-                let judgement = ending.rehearsal.map_or(String::new(), |judgement| match judgement {
-                    Judgement::Unhandled(who) => format!(" Unhandled by {}", who.name),
-                    judgement => format!(" {judgement:?}"),
+                let verdict = ending.verdict.map_or(String::new(), |verdict| match verdict {
+                    Verdict::Unhandled(who) => format!(" Unhandled by {}", who.name),
+                    verdict => format!(" {verdict:?}"),
                 });
-                format!("exit {}{judgement}", ending.exit_code())
+                format!("exit {}{verdict}", ending.exit_code())
             }
             Record::Action(Action::ForgetOomKills(1)) => "forget one OOM kill".into(),
             Record::Action(Action::ForgetOomKills(_)) => "forget all OOM kills".into(),

@@ -4,8 +4,8 @@ use super::TERM;
 use super::program::Program;
 use drainit::cli::{self, Task};
 use drainit::config::Config;
-use drainit::model::event::Place;
-use drainit::model::signal::Signal;
+use drainit::facts::event::Place;
+use drainit::facts::signal::Signal;
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::ffi::{CStr, CString};
@@ -56,10 +56,11 @@ pub struct World {
     pub blind: Range<u64>,
     pub hidden: Range<u64>,
     /// How many looks in a hundred fail.
-    pub failing_looks: u8,
-    pub look_cost: Duration,
+    pub failing_scans: u8,
+    pub scan_cost: Duration,
     /// What a look's limit on details comes to, as if the tree were huge.
     pub details: usize,
+    pub had_oom_kill: bool,
     pub has_pidfd: bool,
     pub lag: u64,
     pub reuses_pids: bool,
@@ -83,9 +84,10 @@ pub fn run(command: Program) -> World {
         port_unknown: 0..0,
         blind: 0..0,
         hidden: 0..0,
-        failing_looks: 0,
-        look_cost: Duration::from_nanos(100),
+        failing_scans: 0,
+        scan_cost: Duration::from_nanos(100),
         details: usize::MAX,
+        had_oom_kill: false,
         has_pidfd: true,
         lag: 0,
         reuses_pids: false,

@@ -1,0 +1,73 @@
+//! What the model asks of the kernel.
+
+use super::Time;
+use super::ending::Ending;
+use super::note::{HookKind, Note};
+use super::process::{Id, Pid, Status};
+use super::signal::Signal;
+
+#[derive(Clone, Debug)]
+pub enum Action {
+    /// With the value of a `sigqueue`.
+    Send(Target, Signal, Option<usize>),
+    Scan(Scan),
+    /// Read only COMMAND's name and the signals that it catches.
+    Glance(Pid),
+    /// Report when one of these exits, in place of those named before.
+    Watch(Vec<Pid>),
+    CheckPorts,
+    RunHook(HookKind),
+    /// Suspend drainit itself by this signal, so that the user's shell sees the job stop.
+    Suspend(Signal),
+    /// Up to this many OOM kills so far will not explain the ending.
+    ForgetOomKills(u64),
+    /// Find out what else may explain the ending. With a status: whether it means that COMMAND never started.
+    Inquire(Option<Status>),
+    Note(Note),
+    /// The app is over. Only `--post-stop` may follow.
+    Report(Ending),
+    Exit,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Target {
+    /// Not yet reaped, so its pid can't have been reused.
+    Child(Pid),
+    /// To be signalled only if the pid still has this start time.
+    Descendant(Id),
+    /// Only while one of drainit's children is in it, which keeps its number from being reused.
+    Group(Pid),
+    /// The rest of the PID namespace: for PID 1 only.
+    Everyone,
+}
+
+impl Target {
+    /// The process, or the leader of the group.
+    pub fn pid(self) -> Option<Pid> {
+        match self {
+            Target::Child(pid) | Target::Descendant(Id { pid, .. }) | Target::Group(pid) => Some(pid),
+            Target::Everyone => None,
+        }
+    }
+}
+
+/// What one reading of the process tree is to cover.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Scan {
+    /// Of a great many processes, read only this many of the oldest and of the youngest.
+    pub sample: Option<usize>,
+    /// Read the details of at most this many processes, the likeliest to matter first.
+    pub details: usize,
+    pub command: Option<Pid>,
+    /// The signal that roles are judged by.
+    pub stop_signal: Signal,
+    /// Whether a real-time signal's handlers matter, which cost another read.
+    pub real_time: bool,
+    /// A trap may have signalled an app, so it matters how often each wakes.
+    pub saw_trap: bool,
+    /// The session of the hook that ran last.
+    pub hook_session: Option<Pid>,
+    /// While it runs, no other process can have its pid.
+    pub hook_runs: bool,
+    pub give_up_at: Option<Time>,
+}

@@ -1,0 +1,53 @@
+//! The kernel's view of a TCP port.
+
+#[derive(Clone, Debug, Default)]
+pub struct Traffic {
+    pub listening: bool,
+    /// Connections that the app has yet to accept.
+    pub unaccepted: u32,
+    /// A connection has closed since the last check.
+    pub closed_lately: bool,
+    pub connections: Vec<Connection>,
+}
+
+impl Traffic {
+    /// How many connections the app has not closed.
+    pub fn open(&self) -> usize {
+        self.connections.iter().filter(|connection| connection.open).count()
+    }
+}
+
+/// Ages are in milliseconds, and come in ticks of up to 10.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Connection {
+    pub id: u64,
+    /// The app has not closed its end.
+    pub open: bool,
+    pub unread: u32,
+    pub unsent: u32,
+    /// Segments with data.
+    pub segments_in: u32,
+    pub segments_out: u32,
+    /// Segments without.
+    pub bare_acks_out: u32,
+    pub since_received: u32,
+    pub since_sent: u32,
+    pub since_ack: u32,
+}
+
+/// What holds the stop, with the number of connections.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Busy {
+    Unaccepted(usize),
+    Unanswered(usize),
+    Unsent(usize),
+    Open(usize),
+    /// Nothing now, but not for long enough.
+    Lately,
+}
+
+impl Busy {
+    pub fn is_like(self, other: Busy) -> bool {
+        std::mem::discriminant(&self) == std::mem::discriminant(&other)
+    }
+}

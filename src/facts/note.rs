@@ -1,0 +1,122 @@
+//! What the model has to say. `report` puts it into words.
+
+use super::Time;
+use super::connection::Busy;
+use super::process::{Kind, Pid, State, Status, Who};
+use super::progress::{Progress, Role};
+use super::signal::Signal;
+use nix::errno::Errno;
+use std::time::Duration;
+
+/// A report names this many processes and counts the rest.
+pub const MOST_NAMED: usize = 10;
+
+#[derive(Clone, Debug)]
+pub enum Note {
+    Started(Who),
+    Listening(u16),
+    /// The stop's clock starts: at a request by this signal, or else at COMMAND's own exit.
+    Stopping {
+        request: Option<Signal>,
+        deadline: Option<Duration>,
+        kills: bool,
+    },
+    Absorbed(Signal),
+    Forwarded(Signal, Who),
+    Refused(Signal, Who, Errno),
+
+    HookStarted(HookKind, Pid),
+    HookUnstartable(HookKind, Errno),
+    HookEnded(HookKind, Status),
+    HookOverran {
+        kind: HookKind,
+        ran: Duration,
+        app_gone: bool,
+    },
+    /// What a hook left running was killed. It has no name without /proc.
+    HookLeft(Option<Who>),
+    Delaying(Duration),
+    /// `--signal-by` came with this much of the delay to go.
+    DelayCut(Duration),
+    PortBusy(u16, Busy),
+    /// With the number of quiet connections that the signal may cut.
+    PortIdle {
+        port: u16,
+        open: usize,
+    },
+    PortClosed(u16),
+    PortUnknown(u16, Errno),
+    /// `--signal-by` came while the port was still busy.
+    PortStillBusy(u16, Busy),
+
+    Signalling(Signal),
+    /// The tree can't be read.
+    Blind,
+    Decided {
+        who: Who,
+        depth: usize,
+        role: Role,
+        progress: Progress,
+    },
+    /// A process that the stop dealt with is over. Only its parent learns its status.
+    Exited {
+        who: Who,
+        status: Option<Status>,
+        at: Time,
+    },
+    ReapedOrphan(Pid, Status),
+    Dumped(Signal, Who),
+    /// It still runs at a deadline that is only a guess.
+    Overdue(Survivor),
+    OverdueMore(usize),
+    Killed(Survivor),
+    KilledMore(usize),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum HookKind {
+    PreStop,
+    /// With drainit's exit code.
+    PostStop(u8),
+}
+
+/// A process that still runs at the deadline.
+#[derive(Clone, Copy, Debug)]
+pub struct Survivor {
+    pub who: Who,
+    pub kind: Kind,
+    /// Unknown without /proc.
+    pub state: Option<State>,
+    /// Since it was signalled, or else since the stop began.
+    pub had: Duration,
+    /// What it was sent, or would have been.
+    pub signal: Signal,
+    pub why: Why,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Why {
+    Working,
+    /// A database on TERM.
+    WaitsForClients,
+    Ignores,
+    /// It has no handler for a signal that does nothing by default.
+    Unmoved,
+    /// It waits for room in a pipe.
+    OutputBlocked,
+    Refused,
+    /// A shell's trap was run or is waiting to, and the shell is still there.
+    Trap,
+    /// The same, and the shell has started something since.
+    TrapCarriesOn,
+    ShellIgnores,
+    AlreadyStopping,
+    /// The rest never got the signal.
+    Owned(Who),
+    Background(Who),
+    Job(Who),
+    Orphan,
+    Reader,
+    WaitedForOthers,
+    Unseen,
+}

@@ -1,0 +1,172 @@
+//! One application of the rules to one scan, and what a rule is.
+
+use crate::facts::Time;
+use crate::facts::action::Scan;
+use crate::facts::process::Pid;
+use crate::facts::progress::{Hold, Progress, Role, Wait};
+use crate::facts::signal::Signal;
+use crate::model::roster::Roster;
+use crate::model::tracked::Tracked;
+use crate::model::turn::Turn;
+use std::time::Duration;
+
+/// How long a reader or a `tail` has to reach the end of its input. `tail` may poll once a second.
+const FLUSH_TIME: Duration = Duration::from_secs(1);
+
+/// A rule has the methods that it needs, and a memory of its own. They are called in this order.
+pub trait Rule {
+    /// What the next scan must read for it.
+    fn needs(&self, _scan: &mut Scan) {}
+
+    /// Takes in a new scan.
+    fn observe(&mut self, _round: &Round) {}
+
+    /// Whether a process's turn has come, if this rule knows. Its parent has been judged.
+    fn gate(&self, _round: &Round, _index: usize) -> Option<Gate> {
+        None
+    }
+
+    /// What becomes of a process whose turn has come, if this rule knows.
+    fn judge(&self, _round: &Round, _index: usize) -> Option<Progress> {
+        None
+    }
+
+    /// Amends the round once every process has been judged.
+    fn review(&mut self, _round: &mut Round) -> Review {
+        Review::Done
+    }
+
+    /// Remembers what was decided, and asks for the next scan if it waits for something that no event tells.
+    fn conclude(&mut self, _round: &Round, _turn: &mut Turn) {}
+}
+
+pub enum Gate {
+    Open,
+    Shut(Hold),
+    /// The next scan will tell.
+    Unknown,
+}
+
+pub enum Review {
+    Done,
+    /// The rule has opened a gate.
+    JudgeAgain,
+}
+
+/// The stop as it stands at one scan.
+#[derive(Clone, Copy)]
+pub struct Moment {
+    pub now: Time,
+    pub signal: Signal,
+    /// The signal was chosen by `--stop-signal`.
+    pub is_chosen: bool,
+    pub command: Option<Pid>,
+    /// From the first signal to the deadline.
+    pub span: Option<(Time, Time)>,
+    /// When what is left will be killed or reported.
+    pub limit: Option<Time>,
+    /// A dump may yet come, and `tail` must be there to show it.
+    pub awaits_dump: bool,
+    /// Something has been signalled or has exited, and may have left last words in a log.
+    pub is_under_way: bool,
+}
+
+impl Moment {
+    pub fn quarter(&self, quarters: u32) -> Option<Time> {
+        self.span.map(|(from, to)| from + to.saturating_sub(from) / 4 * quarters)
+    }
+
+    pub fn is_past_quarter(&self, quarters: u32) -> bool {
+        self.quarter(quarters).is_some_and(|at| self.now >= at)
+    }
+
+    /// Asks for a scan at that point of the stop, if it is still to come.
+    pub fn scan_at_quarter(&self, turn: &mut Turn, quarters: u32) {
+        self.quarter(quarters).filter(|&at| at > self.now).into_iter().for_each(|at| turn.scan_by(at));
+    }
+
+    /// Whether a short wait that began then goes on. It never uses more than half of what was left.
+    pub fn still_waits(&self, since: Time) -> bool {
+        let half = self.limit.map_or(FLUSH_TIME, |limit| limit.saturating_sub(since) / 2);
+        self.now < since + FLUSH_TIME.min(half)
+    }
+
+    /// The same for a process that is, or would now be, in that wait.
+    pub fn keeps_waiting(&self, tracked: &Tracked, wait: Wait) -> bool {
+        self.still_waits(if tracked.progress() == Progress::Waiting(wait) {
+            tracked.since()
+        } else {
+            self.now
+        })
+    }
+
+    pub fn is_command(&self, tracked: &Tracked) -> bool {
+        self.command == Some(tracked.pid())
+    }
+
+    pub fn signal_for(&self, tracked: &Tracked) -> Signal {
+        // `&` leaves INT and QUIT ignored, and QUIT would make `tail` dump core.
+        let is_in_vain = tracked.ignored.has(self.signal) && !(self.is_command(tracked) && self.is_chosen);
+        let is_no_app = tracked.kind().is_idler() && !self.is_command(tracked);
+        if tracked.is_shell() || is_in_vain || is_no_app { Signal::TERM } else { self.signal }
+    }
+}
+
+pub struct Round<'a> {
+    pub roster: &'a Roster,
+    pub moment: Moment,
+    /// By index: what each process comes to in this round. `Undecided` leaves it as it is.
+    pub next: Vec<Progress>,
+}
+
+impl<'a> Round<'a> {
+    /// Each living process, with what it comes to.
+    pub fn rulings(&self) -> impl DoubleEndedIterator<Item = (usize, &'a Tracked, Progress)> {
+        self.roster.living().map(|(index, tracked)| (index, tracked, self.next[index]))
+    }
+
+    pub fn any(&self, test: impl Fn(Progress) -> bool) -> bool {
+        self.rulings().any(|(.., next)| test(next))
+    }
+
+    /// A process's parent, with what it comes to.
+    pub fn parent(&self, index: usize) -> Option<(&'a Tracked, Progress)> {
+        self.roster.parent(index).map(|parent| (&self.roster[parent], self.next[parent]))
+    }
+
+    /// Whether a process handles its stop signal, or wraps something that does.
+    pub fn leads_to_handler(&self, index: usize) -> bool {
+        let wraps = |tracked: &Tracked| matches!(tracked.role(), Role::Wrapper | Role::UserSwitch);
+        let mut family = [(index, &self.roster[index])].into_iter().chain(self.roster.below(index));
+        family.any(|(_, tracked)| !wraps(tracked) && tracked.handles(self.moment.signal_for(tracked)))
+    }
+
+    /// Whether the next scan may yet show another app.
+    pub fn is_unsure(&self) -> bool {
+        self.roster.partial || self.any(|next| matches!(next, Progress::Undecided | Progress::Freezing))
+    }
+
+    pub fn an_app_is_stopping(&self) -> bool {
+        self.rulings().any(|(_, tracked, next)| tracked.role().has_handler() && next.signal().is_some())
+    }
+
+    /// Whether all that has work to finish is gone.
+    pub fn are_apps_gone(&self) -> bool {
+        let has_work = |next| {
+            use {Progress::*, Wait::*};
+            matches!(
+                next,
+                Undecided
+                    | Freezing
+                    | Held(Hold::Orphan)
+                    | Waiting(AlreadyStopping | ProbablyStopping | Flushing)
+            )
+        };
+        !self.an_app_is_stopping() && !self.any(has_work)
+    }
+
+    /// Whether what only had to outlast the apps may go.
+    pub fn may_the_last_go(&self) -> bool {
+        !self.roster.partial && (self.are_apps_gone() || self.moment.is_past_quarter(3))
+    }
+}

@@ -1,0 +1,17 @@
+//! An app is signalled once, and owns what is below it.
+
+use crate::facts::progress::{Hold, Progress};
+use crate::model::delivery::round::{Gate, Round, Rule};
+
+pub struct Apps;
+
+impl Rule for Apps {
+    fn gate(&self, round: &Round, index: usize) -> Option<Gate> {
+        round.parent(index)?.0.role().has_handler().then_some(Gate::Shut(Hold::Owned))
+    }
+
+    fn judge(&self, round: &Round, index: usize) -> Option<Progress> {
+        let tracked = &round.roster[index];
+        tracked.role().has_handler().then(|| Progress::Signalled(round.moment.signal_for(tracked)))
+    }
+}

@@ -1,0 +1,60 @@
+//! An orphan waits until the apps and traps have exited, since one may be stopping it through a pid file.
+
+use crate::facts::Time;
+use crate::facts::progress::{Hold, Role};
+use crate::model::delivery::round::{Gate, Review, Round, Rule};
+use crate::model::turn::Turn;
+use std::time::Duration;
+
+/// How long after the last app an orphan is left, in case it is about to stop by itself.
+pub const CALM: Duration = Duration::from_millis(100);
+
+pub struct Orphans {
+    /// When that is over: unknown while an app that was signalled lives.
+    calm_at: Option<Time>,
+    signals_seen: usize,
+    /// In this round, no app is left to wait for.
+    are_alone: bool,
+}
+
+impl Orphans {
+    /// What has just exited may have signalled them.
+    pub fn new(now: Time, app_is_gone: bool) -> Orphans {
+        Orphans {
+            calm_at: Some(if app_is_gone { now + CALM } else { now }),
+            signals_seen: 0,
+            are_alone: false,
+        }
+    }
+}
+
+impl Rule for Orphans {
+    fn observe(&mut self, round: &Round) {
+        let roster = round.roster;
+        if std::mem::replace(&mut self.signals_seen, roster.signals_to_apps()) != self.signals_seen {
+            self.calm_at = None;
+        }
+        if !roster.living().any(|(_, tracked)| tracked.role().has_handler() && tracked.is_signalled()) {
+            self.calm_at.get_or_insert(round.moment.now + CALM);
+        }
+        self.are_alone = false;
+    }
+
+    fn gate(&self, round: &Round, index: usize) -> Option<Gate> {
+        let tracked = &round.roster[index];
+        let is_orphan = round.parent(index).is_none() && !round.moment.is_command(tracked);
+        let is_calm = self.calm_at.is_some_and(|at| round.moment.now >= at) || tracked.role() == Role::Idler;
+        (is_orphan && !(self.are_alone && is_calm)).then_some(Gate::Shut(Hold::Orphan))
+    }
+
+    fn review(&mut self, round: &mut Round) -> Review {
+        self.are_alone = !round.is_unsure() && !round.an_app_is_stopping();
+        if self.are_alone { Review::JudgeAgain } else { Review::Done }
+    }
+
+    fn conclude(&mut self, _: &Round, turn: &mut Turn) {
+        if let Some(at) = self.calm_at.filter(|&at| at > turn.now) {
+            turn.scan_by(at);
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! The stages before the signal: `--pre-stop`, `--delay` and the ports. They end at `--signal-by`.
+
+pub mod idle;
+mod ports;
+
+use super::classify;
+use super::plan::Plan;
+use super::timers::Timer;
+use super::turn::Turn;
+use crate::facts::Time;
+use crate::facts::connection::Traffic;
+use crate::facts::note::Note;
+use crate::facts::progress::Role;
+use crate::facts::tree::Tree;
+use nix::errno::Errno;
+use ports::Ports;
+use std::time::Duration;
+
+/// What an app with no handler is left of the deadline: enough for its wrappers and loggers to end.
+const LAST_MOMENT: Duration = Duration::from_millis(250);
+/// A delay that is cut by less than this has done its job.
+const NOTICEABLE: Duration = Duration::from_millis(100);
+/// Added to the pause between scans for an app that `--pre-stop` has stopped.
+const NO_HURRY: Duration = Duration::from_millis(100);
+
+pub const TIMERS: [Timer; 3] = [Timer::SignalBy, Timer::Delay, Timer::PortCheck];
+
+pub struct Drain {
+    step: Step,
+    ports: Ports,
+    failed_checks: u32,
+    /// A scan has seen an app with a handler.
+    saw_app: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Step {
+    PreStop,
+    Delay,
+    Ports,
+    Over(Drained),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Drained {
+    ForTheSignal,
+    /// The app has gone, though its script runs on.
+    AppLost,
+}
+
+impl Drain {
+    pub fn start(turn: &mut Turn, plan: &Plan) -> Drain {
+        turn.timers.set(Timer::SignalBy, usual_signal_by(turn, plan));
+        turn.scan_now();
+        Drain { step: Step::PreStop, ports: Ports::watch(turn), failed_checks: 0, saw_app: false }
+    }
+
+    pub fn advance(&mut self, turn: &mut Turn, hook_is_over: bool) -> Option<Drained> {
+        let is_late = turn.timers.get(Timer::SignalBy).is_some_and(|at| at <= turn.now);
+        if self.step == Step::PreStop && hook_is_over && !is_late {
+            if !turn.config.delay.is_zero() {
+                turn.note(Note::Delaying(turn.config.delay));
+            }
+            self.step = Step::Delay;
+            turn.timers.set(Timer::Delay, Some(turn.now + turn.config.delay));
+        }
+        if let Step::Over(drained) = self.step { Some(drained) } else { None }
+    }
+
+    pub fn delay_is_over(&mut self, turn: &mut Turn) {
+        if turn.config.ports.numbers.is_empty() {
+            self.step = Step::Over(Drained::ForTheSignal);
+        } else {
+            self.step = Step::Ports;
+            self.ports.start_waiting(turn);
+        }
+    }
+
+    /// `--signal-by` has come. What it cuts short is named.
+    pub fn give_up(&mut self, turn: &mut Turn) {
+        let unserved = match self.step {
+            Step::PreStop => turn.config.delay,
+            _ => turn.timers.get(Timer::Delay).unwrap_or_default().saturating_sub(turn.now),
+        };
+        if unserved >= NOTICEABLE {
+            turn.note(Note::DelayCut(unserved));
+        }
+        self.ports.give_up(turn);
+        self.step = Step::Over(Drained::ForTheSignal);
+    }
+
+    pub fn ports_checked(&mut self, turn: &mut Turn, plan: &Plan, traffic: Result<Vec<Traffic>, Errno>) {
+        turn.timers.set(Timer::PortCheck, Some(turn.timers.next_poll(turn.now)));
+        match traffic {
+            Ok(traffic) if self.ports.checked(turn, &traffic, self.step == Step::Ports) => {
+                self.step = Step::Over(Drained::ForTheSignal);
+            }
+            Ok(_) => {}
+            // The next check may well work, so only a second failure is news.
+            Err(errno) => {
+                self.failed_checks += 1;
+                if self.failed_checks == 2 {
+                    turn.note(Note::PortUnknown(turn.config.ports.numbers[0], errno));
+                    let at_last = plan.began + turn.config.signal_by_within(turn.config.usual_deadline);
+                    turn.timers.set(Timer::SignalBy, turn.timers.get(Timer::SignalBy).or(Some(at_last)));
+                }
+            }
+        }
+    }
+
+    pub fn scanned(&mut self, turn: &mut Turn, plan: &Plan, tree: &Tree) {
+        let has = |role| tree.living().any(|(_, process)| classify::role(process, plan.signal) == role);
+        let needs_time = has(Role::App) || has(Role::Trap);
+        // `--pre-stop` may stop an app whose script then goes on tailing its log.
+        if self.saw_app && !needs_time && !has(Role::Plain) && has(Role::Idler) {
+            self.step = Step::Over(Drained::AppLost);
+        } else if turn.config.pre_stop.is_some() {
+            turn.scan_by(turn.timers.next_poll(turn.now) + NO_HURRY);
+        }
+        self.saw_app |= has(Role::App);
+        fit_signal_by(turn, plan, needs_time || tree.partial);
+    }
+}
+
+fn usual_signal_by(turn: &Turn, plan: &Plan) -> Option<Time> {
+    let by_default = plan.length.map(|length| turn.config.signal_by_within(length));
+    turn.config.signal_by.or(by_default).map(|after| plan.began + after)
+}
+
+/// An app with no handler needs no time, so the stages before its signal may have nearly all of it.
+fn fit_signal_by(turn: &mut Turn, plan: &Plan, needs_time: bool) {
+    let end = plan.dump_at(turn.config).or(plan.deadline());
+    let (Some(usual), Some(end), None) = (usual_signal_by(turn, plan), end, turn.config.signal_by) else {
+        return;
+    };
+    turn.timers.set(
+        Timer::SignalBy,
+        Some(if needs_time { usual } else { end.saturating_sub(LAST_MOMENT).max(usual) }),
+    );
+    // It may still be starting, and have a handler by then.
+    if !needs_time && turn.now < usual {
+        turn.scan_by(usual);
+    }
+}

@@ -1,0 +1,111 @@
+//! Of several processes, whose status decides the exit code.
+
+use crate::facts::Time;
+use crate::facts::process::{Id, Status, Stdin, Who};
+use crate::facts::progress::Role;
+use crate::facts::signal::Signal;
+use crate::model::tracked::{COMMAND, Rank, Tracked};
+use std::time::Duration;
+
+/// An app that outlasts its signal by this much has done some work on it.
+const WORK: Duration = Duration::from_millis(100);
+/// What a logger ranks below any app.
+const LOGGER: Rank = 100;
+
+/// An app's bid to decide the exit code.
+#[derive(Clone, Copy, Debug)]
+pub struct Claim {
+    pub who: Who,
+    pub status: Status,
+    pub rank: Rank,
+    pub response: Response,
+    /// When it ended, if that was neither in success nor of the stop signal.
+    failed_at: Option<Time>,
+    id: Id,
+}
+
+/// What an app made of the stop signal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Response {
+    Handled,
+    /// It died of it at once, and left children to carry on, as npm does.
+    LeftToOthers,
+    Died,
+}
+
+#[derive(Default)]
+pub struct Claims {
+    best: Option<Claim>,
+    /// The most important app that died of the stop signal.
+    unhandled: Option<Claim>,
+    any_handled: bool,
+}
+
+impl Claims {
+    pub fn best(&self) -> Option<Claim> {
+        self.best
+    }
+
+    pub fn unhandled(&self) -> Option<Claim> {
+        self.unhandled
+    }
+
+    pub fn any_handled(&self) -> bool {
+        self.any_handled
+    }
+
+    /// Of the apps with the lowest rank, the first to fail decides; if none does, the oldest.
+    pub fn add(&mut self, tracked: &Tracked, stop_signal: Signal) {
+        let Some(claim) = claim(tracked, stop_signal) else { return };
+        let order = |claim: &Claim| (claim.rank, claim.failed_at.unwrap_or(Time::MAX), claim.id);
+        let keep_better = |held: &mut Option<Claim>| {
+            if held.is_none_or(|held| order(&claim) < order(&held)) {
+                *held = Some(claim);
+            }
+        };
+        keep_better(&mut self.best);
+        self.any_handled |= claim.response == Response::Handled;
+        if claim.response == Response::Died {
+            keep_better(&mut self.unhandled);
+        }
+    }
+}
+
+/// `None` if it does not count as an app. What drainit kills has no say.
+fn claim(tracked: &Tracked, stop_signal: Signal) -> Option<Claim> {
+    let history = tracked.history();
+    let end = tracked.end().filter(|_| !history.was_killed && !tracked.hook)?;
+    let status = end.status?;
+    let died_of_it = status.signal().is_some_and(|signal| [Signal::TERM, stop_signal].contains(&signal));
+    let is_logger =
+        history.was_reader || matches!(tracked.stdin(), Stdin::Pipe(_)) && !tracked.progress().has_its_turn();
+    let is_app = match tracked.role() {
+        Role::App => true,
+        // A short command that a script happened to be running says nothing by succeeding.
+        Role::Plain => {
+            !is_logger && (status != Status::Exited(0) && history.was_described || tracked.rank() == COMMAND)
+        }
+        // bash with an EXIT trap, and mksh, catch TERM only to die of it.
+        Role::Trap => !is_logger && !died_of_it,
+        Role::UserSwitch => history.had_app_as_child,
+        Role::Wrapper | Role::Idler => false,
+    };
+    let response = match tracked.role() {
+        _ if !died_of_it => Response::Handled,
+        // Some servers end a clean shutdown by raising the signal again. A runtime that
+        // catches it only to restore the terminal does so at once.
+        Role::App if tracked.is_signalled() && end.at >= tracked.since() + WORK => Response::Handled,
+        Role::App if history.had_children => Response::LeftToOthers,
+        _ => Response::Died,
+    };
+    let has_failed = ![0, stop_signal.exit_code(), Signal::TERM.exit_code()].contains(&status.code());
+    let rank = tracked.rank() + if is_logger { LOGGER } else { 0 };
+    is_app.then(|| Claim {
+        who: tracked.who,
+        status,
+        rank,
+        response,
+        failed_at: has_failed.then_some(end.at),
+        id: tracked.id(),
+    })
+}

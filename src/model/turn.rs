@@ -1,0 +1,57 @@
+//! What a part of the model gets to work with while it takes one event.
+
+use super::command::Command;
+use super::timers::{Timer, Timers};
+use crate::config::Config;
+use crate::facts::Time;
+use crate::facts::action::{Action, Target};
+use crate::facts::event::Place;
+use crate::facts::note::Note;
+use crate::facts::signal::Signal;
+
+pub struct Turn<'a> {
+    pub config: &'a Config,
+    pub place: Place,
+    pub now: Time,
+    pub command: &'a Command,
+    /// drainit has no descendant.
+    pub childless: bool,
+    pub timers: &'a mut Timers,
+    pub actions: Vec<Action>,
+}
+
+impl Turn<'_> {
+    pub fn act(&mut self, action: Action) {
+        self.actions.push(action);
+    }
+
+    pub fn note(&mut self, note: Note) {
+        self.act(Action::Note(note));
+    }
+
+    pub fn send(&mut self, target: Target, signal: Signal) {
+        self.act(Action::Send(target, signal, None));
+    }
+
+    pub fn scan_by(&mut self, at: Time) {
+        self.timers.set_by(Timer::Scan, at);
+    }
+
+    pub fn scan_now(&mut self) {
+        self.scan_by(self.now);
+    }
+
+    /// For a wait that no event ends.
+    pub fn poll(&mut self) {
+        self.scan_by(self.timers.next_poll(self.now));
+    }
+
+    pub fn tick_again(&mut self) {
+        self.timers.set_by(Timer::Tick, self.now);
+    }
+
+    /// COMMAND's process group, unless drainit is in it too.
+    pub fn commands_group(&self) -> Option<Target> {
+        self.command.who().filter(|_| self.place.terminal_group.is_none()).map(|who| Target::Group(who.pid))
+    }
+}

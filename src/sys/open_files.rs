@@ -1,0 +1,88 @@
+//! What another process's descriptors are open on.
+
+use super::errand;
+use super::files::{self, Cached, numbered_entries};
+use super::procfs::read;
+use crate::facts::process::{Pid, Process, Stdin};
+use nix::errno::Errno;
+use nix::sys::stat;
+
+/// A pipe to a logger is among a process's first descriptors; a server may have thousands more.
+const DESCRIPTORS: usize = 128;
+const NULL_DEVICE: libc::dev_t = libc::makedev(1, 3);
+
+/// What a descriptor is open on, and whether for writing. `None` if it is closed.
+fn descriptor(pid: Pid, fd: i32, wanted: fn(&Cached) -> bool) -> nix::Result<Option<(Cached, bool)>> {
+    let link = format!("/proc/{pid}/fd/{fd}");
+    // 9p asks its server whatever the flags say.
+    match errand::may_wait(link.as_bytes(), || files::cached(&link)) {
+        Ok(file) if wanted(&file) => match stat::lstat(link.as_str()) {
+            Err(Errno::ENOENT) => Ok(None),
+            link => Ok(Some((file, link?.st_mode & libc::S_IWUSR != 0))),
+        },
+        // The last three are the answers of a mount that has lost its server.
+        Ok(_) | Err(Errno::ENOENT | Errno::EBUSY | Errno::ENOTCONN | Errno::ESTALE | Errno::EIO) => Ok(None),
+        Err(errno) => Err(errno),
+    }
+}
+
+fn is_pipe(file: &Cached) -> bool {
+    file.kind == libc::S_IFIFO
+}
+
+pub fn stdin(process: &Process) -> nix::Result<Stdin> {
+    let pipe_or_null =
+        |file: &Cached| is_pipe(file) || file.kind == libc::S_IFCHR && file.device == NULL_DEVICE;
+    let from_outside = |pipe: &Cached| {
+        let own = descriptor(nix::unistd::getpid().as_raw(), 0, is_pipe).ok().flatten();
+        own.is_some_and(|(own, _)| (own.file_system, own.inode) == (pipe.file_system, pipe.inode))
+    };
+    Ok(match descriptor(process.pid(), 0, pipe_or_null)? {
+        Some((file, _)) if is_pipe(&file) && !from_outside(&file) => Stdin::Pipe(file.inode),
+        Some((file, false)) if !is_pipe(&file) && !shares_stdin(process.pid(), process.parent) => {
+            Stdin::OwnNull
+        }
+        _ => Stdin::Other,
+    })
+}
+
+/// Whether both have the same open file as stdin. A seccomp filter may refuse to say.
+fn shares_stdin(one: Pid, other: Pid) -> bool {
+    const KCMP_FILE: i32 = 0;
+    // SAFETY: no pointers.
+    let compare =
+        || Errno::result(unsafe { libc::syscall(libc::SYS_kcmp, one, other, KCMP_FILE, 0usize, 0usize) });
+    errand::may_wait(format!("kcmp {one}").as_bytes(), compare) == Ok(0)
+}
+
+fn descriptors(pid: Pid, wanted: fn(&Cached) -> bool) -> nix::Result<Vec<(i32, Cached, bool)>> {
+    let mut found = Vec::new();
+    for fd in numbered_entries(&format!("/proc/{pid}/fd"), DESCRIPTORS)? {
+        found.extend(descriptor(pid, fd, wanted)?.map(|(file, writes)| (fd, file, writes)));
+    }
+    Ok(found)
+}
+
+pub fn written_pipes(pid: Pid) -> nix::Result<Vec<u64>> {
+    Ok(descriptors(pid, is_pipe)?
+        .iter()
+        .filter(|(_, _, writes)| *writes)
+        .map(|(_, pipe, _)| pipe.inode)
+        .collect())
+}
+
+pub fn reads_a_pipe(pid: Pid) -> nix::Result<bool> {
+    Ok(descriptors(pid, is_pipe)?.iter().any(|(_, _, writes)| !writes))
+}
+
+pub fn unread_in_files(pid: Pid) -> nix::Result<u64> {
+    let mut unread = 0;
+    for (fd, file, _) in
+        descriptors(pid, |file| file.kind == libc::S_IFREG)?.into_iter().filter(|(_, _, writes)| !writes)
+    {
+        let place =
+            read(pid, &format!("fdinfo/{fd}"), &mut [0; 64])?.and_then(|info| files::field(info, "pos:", 10));
+        unread += place.map_or(0, |place| file.size.saturating_sub(place));
+    }
+    Ok(unread)
+}
