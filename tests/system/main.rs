@@ -5,6 +5,8 @@ mod docker;
 #[cfg(feature = "system-tests")]
 mod faults;
 #[cfg(feature = "system-tests")]
+mod generated_scripts;
+#[cfg(feature = "system-tests")]
 mod install;
 #[cfg(feature = "system-tests")]
 mod kubernetes;
@@ -22,6 +24,8 @@ mod privileges;
 mod programs;
 #[cfg(feature = "system-tests")]
 mod recipes;
+#[cfg(feature = "system-tests")]
+mod script_kinds;
 #[cfg(feature = "system-tests")]
 mod stress;
 #[cfg(feature = "system-tests")]

@@ -1,0 +1,49 @@
+//! Generated start scripts, under drainit and under tini.
+//!
+//! `SCRIPTS=10000` sets how many, and `SEED=N` the first. `VERBOSE=1` adds `-v` and shows every stop, so
+//! `SEED=N SCRIPTS=1 VERBOSE=1` replays one. tini's outcomes are kept in target/tmp/tini-outcomes.
+
+use support::launchers::generator::{Tally, Trial};
+use support::launchers::setting;
+
+const CLEAN_PERCENT: usize = 98;
+
+fn trials(usual_count: u64, init: &[&str]) -> Vec<Trial> {
+    let first = setting("SEED").unwrap_or(0);
+    Trial::run_all(first..first + setting("SCRIPTS").unwrap_or(usual_count), init)
+}
+
+#[test]
+fn none_is_worse_than_under_tini_and_nearly_all_stop_cleanly() {
+    let verbose = setting("VERBOSE") == Some(1);
+    let trials = trials(150, if verbose { &["drainit", "-v"] } else { &["drainit"] });
+    let tally = Tally::of(&trials);
+    if verbose {
+        trials.iter().for_each(|trial| println!("{trial}"));
+    } else {
+        println!("{}", tally.failures());
+    }
+    println!("{tally}");
+
+    assert!(tally.correct.failures.is_empty(), "a block is not what it is declared to be");
+    assert!(tally.clean_under_tini.failures.is_empty(), "some stops are worse than under tini");
+    let rest = &tally.lost_under_tini;
+    assert!(100 * rest.passed() >= CLEAN_PERCENT * rest.scripts, "fewer than {CLEAN_PERCENT}% stop cleanly");
+}
+
+/// The control: tini's results are no matter of luck, and the oracle sees its losses.
+#[test]
+fn tini_is_no_worse_than_itself() {
+    let trials = trials(40, &["tini-static"]);
+    let mut tally = Tally::of(&trials);
+    let lost = std::mem::take(&mut tally.lost_under_tini);
+    let failures = tally.failures();
+    assert!(failures.is_empty(), "{failures}");
+    assert!(lost.passed() < lost.failures.len(), "tini lost work in only {} scripts", lost.failures.len());
+    println!(
+        "{} clean both times, {} not clean, {} clean by luck",
+        tally.clean_under_tini.scripts,
+        lost.failures.len(),
+        lost.passed()
+    );
+}
