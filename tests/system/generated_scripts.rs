@@ -4,7 +4,7 @@
 //! `SEED=N SCRIPTS=1 VERBOSE=1` replays one. tini's outcomes are kept in target/tmp/tini-outcomes.
 
 use support::launchers::generator::{Tally, Trial};
-use support::launchers::setting;
+use support::setting;
 
 const CLEAN_PERCENT: usize = 98;
 

@@ -5,14 +5,15 @@
 
 use std::env;
 use support::launchers::case::{Case, on_threads};
-use support::launchers::{describe, kinds, setting};
+use support::launchers::{describe, kinds};
+use support::setting;
 
 fn assert_all_stop_as_they_must(cases: &[Case]) {
     support::private_network();
     let only = env::var("ONLY").unwrap_or_default();
     let cases: Vec<_> = cases.iter().filter(|case| case.script.contains(&only)).collect();
     let verbose = setting("VERBOSE") == Some(1);
-    let times = setting("REPEAT").unwrap_or(1) as usize;
+    let times = setting("REPEAT").unwrap_or(1);
     let _load = (times > 1 && !cases.is_empty()).then(support::BusyCores::start);
 
     let stops = on_threads(16, &cases.repeat(times), |case| {

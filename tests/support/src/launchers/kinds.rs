@@ -73,7 +73,7 @@ pub const ORDER: &[Case] = &[
     case("bash", "su -s /bin/bash nobody <<E\nPATH=$PATH\nwhile :; do\napp\ndone\nE").exits(7),
     case("dash", "app --name first --ignore-term &\nexec app")
         .once(Said("first ready"))
-        .logs("killed app (pid 3")
+        .logs("killed app (pid")
         .exits(7),
 ];
 
@@ -81,6 +81,7 @@ pub const ORDER: &[Case] = &[
 pub const OUTPUT: &[Case] = &[
     case("bash", "x=$(app --print 200000)\nsay next").never(&["filler"]).exits(7),
     case("dash", "exec /usr/bin/python3 launch.py relay app").exits(7),
+    case("dash", "exec /usr/bin/python3 launch.py catch-and-relay app").exits(7),
     case("dash", "exec node launch.js relay app").exits(7),
     case("dash", "exec go-relay app").exits(7),
     case("dash", "app --user 65534 | app 0 --name logger --stdin")

@@ -8,11 +8,6 @@ pub mod kinds;
 pub mod others;
 mod platform;
 
-/// A number from the environment.
-pub fn setting(name: &str) -> Option<u64> {
-    std::env::var(name).ok().map(|value| value.parse().unwrap_or_else(|_| panic!("{name} is no number")))
-}
-
 /// An outcome in a few indented lines, for a failure's message.
 pub fn describe(outcome: &crate::Outcome) -> String {
     let events = outcome.events.lines().collect::<Vec<_>>().join(", ");
