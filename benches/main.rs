@@ -5,10 +5,12 @@ mod deadline;
 mod docker;
 mod idle_check;
 mod lost_work;
+mod real;
 mod stops;
 mod sys;
 mod table;
 mod timed;
+mod trace;
 
 type Benchmark = fn(Effort);
 
@@ -19,6 +21,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("exit", stops::exit),
     ("first-signal", stops::first_signal),
     ("launchers", lost_work::launchers),
+    ("real", real::run),
     ("requests", lost_work::requests),
     ("idle", idle_check::run),
     ("load", deadline::run),

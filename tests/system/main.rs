@@ -23,6 +23,8 @@ mod privileges;
 #[cfg(feature = "system-tests")]
 mod programs;
 #[cfg(feature = "system-tests")]
+mod real;
+#[cfg(feature = "system-tests")]
 mod recipes;
 #[cfg(feature = "system-tests")]
 mod script_kinds;

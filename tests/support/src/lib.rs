@@ -8,6 +8,7 @@ mod namespaces;
 mod outcome;
 mod programs;
 pub mod pty;
+pub mod real;
 pub mod recipes;
 mod run;
 mod sandbox;
