@@ -18,6 +18,8 @@ pub struct Config {
     /// A platform has been recognised, and will kill the container in the end.
     pub on_platform: bool,
     pub stop_on: Signals,
+    /// The user has not listed them, so an image's STOPSIGNAL may request a stop too.
+    pub infers_requests: bool,
     pub stop_signal: Option<Signal>,
     pub scope: Scope,
     pub follow: bool,

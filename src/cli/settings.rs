@@ -120,6 +120,7 @@ fn read_signals(given: &Given, config: &mut Config) -> Result<()> {
     let requests = if listed.is_empty() { &[Signal::TERM, Signal::INT][..] } else { &listed };
     let requests = requests.iter().copied().filter(|&signal| config.rewrite(signal).is_some());
     config.stop_on = requests.fold(Signals::default(), Signals::with);
+    config.infers_requests = listed.is_empty() && config.peer.is_none();
     config.stop_signal = given.value(Opt::StopSignal, values::sendable)?;
     config.dump_signal = given.value(Opt::DumpSignal, values::sendable)?;
     config.follow = given.switch(Opt::Follow)?;

@@ -3,7 +3,7 @@
 use super::Time;
 use super::ending::Ending;
 use super::note::{HookKind, Note};
-use super::process::{Id, Pid, Status};
+use super::process::{Id, Pid, Status, Tap};
 use super::signal::Signal;
 
 #[derive(Clone, Debug)]
@@ -15,6 +15,8 @@ pub enum Action {
     Glance(Pid),
     /// Report when one of these exits, in place of those named before.
     Watch(Vec<Pid>),
+    /// Hold these open, in place of those named before.
+    HoldPipes(Vec<HeldPipe>),
     CheckPorts,
     RunHook(HookKind),
     /// Suspend drainit itself by this signal, so that the user's shell sees the job stop.
@@ -51,6 +53,23 @@ impl Target {
     }
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct HeldPipe {
+    pub reader: Pid,
+    pub tap: Tap,
+    pub purpose: Purpose,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    /// The reading end, so that the reader's death raises no SIGPIPE.
+    Keep,
+    /// The same, and what comes is thrown away, so that the writer never blocks.
+    Empty,
+    /// The writing end, so that the reader never sees the end of its input.
+    WithholdEnd,
+}
+
 /// What one reading of the process tree is to cover.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Scan {
@@ -63,8 +82,11 @@ pub struct Scan {
     pub stop_signal: Signal,
     /// Whether a real-time signal's handlers matter, which cost another read.
     pub real_time: bool,
-    /// A trap may have signalled an app, so it matters how often each wakes.
-    pub saw_trap: bool,
+    /// Read who listens, and who reads whose output.
+    pub sockets: bool,
+    pub taps: bool,
+    /// Read whether the first shells' scripts set a trap on this signal.
+    pub trapped: Option<Signal>,
     /// The session of the hook that ran last.
     pub hook_session: Option<Pid>,
     /// While it runs, no other process can have its pid.

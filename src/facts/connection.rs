@@ -1,4 +1,6 @@
-//! The kernel's view of a TCP port.
+//! The kernel's view of ports and sockets.
+
+use std::net::SocketAddr;
 
 #[derive(Clone, Debug, Default)]
 pub struct Traffic {
@@ -50,4 +52,32 @@ impl Busy {
     pub fn is_like(self, other: Busy) -> bool {
         std::mem::discriminant(&self) == std::mem::discriminant(&other)
     }
+}
+
+/// A row of the kernel's table of TCP sockets.
+#[derive(Clone, Copy, Debug)]
+pub struct TcpSocket {
+    pub inode: u64,
+    pub user: u32,
+    pub local: SocketAddr,
+    pub remote: SocketAddr,
+    /// As the kernel numbers them.
+    pub state: u8,
+    pub unsent: u32,
+    /// For a listener: the connections that wait to be accepted.
+    pub unread: u32,
+}
+
+impl TcpSocket {
+    pub fn is_listener(&self) -> bool {
+        self.state == 10
+    }
+}
+
+/// A Unix socket with a name: a listener, or a connection that one has accepted.
+#[derive(Clone, Debug)]
+pub struct UnixSocket {
+    pub inode: u64,
+    pub is_listener: bool,
+    pub path: Vec<u8>,
 }

@@ -52,6 +52,7 @@ pub enum Explanation {
         signal: Signal,
         core: bool,
     },
+    BrokenPipe,
     /// By SIGKILL, and not by drainit.
     Killed,
     /// The same, after an OOM kill that probably took another process.

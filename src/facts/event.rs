@@ -29,8 +29,8 @@ pub enum Event {
     Suspended(Pid, Option<Signal>),
     /// drainit has no child, so it has no descendant.
     Childless,
-    /// A watched process has exited.
-    WatchedExit,
+    /// A watched process has exited. The kernel does not always tell how, since it is another's child.
+    WatchedExit(Pid, Option<Status>),
     /// A `Watch` failed, so an exit may pass unannounced.
     Unwatched,
     /// Answers `Scan`: `None` if /proc is of no use, or the scan ran out of time.

@@ -2,6 +2,7 @@
 
 use super::Time;
 use super::connection::Busy;
+use super::ending::Explanation;
 use super::process::{Kind, Pid, State, Status, Who};
 use super::progress::{Progress, Role};
 use super::signal::Signal;
@@ -64,6 +65,16 @@ pub enum Note {
         status: Option<Status>,
         at: Time,
     },
+    /// A trap's foreground command is taken for the app on weaker evidence than a socket.
+    Presumed {
+        who: Who,
+        shell: Who,
+        ground: Ground,
+    },
+    /// A server that was sent the signal that drains it now gets TERM.
+    ServerCut(Who, Signal),
+    /// A process came to a bad end during the stop.
+    Crashed(Who, Status, Explanation),
     ReapedOrphan(Pid, Status),
     Dumped(Signal, Who),
     /// It still runs at a deadline that is only a guess.
@@ -78,6 +89,14 @@ pub enum HookKind {
     PreStop,
     /// With drainit's exit code.
     PostStop(u8),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ground {
+    /// It has a handler, and is older than the deadline.
+    Age,
+    /// The deadline is about to kill it.
+    LastCall,
 }
 
 /// A process that still runs at the deadline.

@@ -2,6 +2,7 @@
 
 use super::signal::{Signal, Signals};
 use std::fmt;
+use std::time::Duration;
 
 pub type Pid = i32;
 
@@ -93,7 +94,11 @@ pub struct Process {
     pub session: Pid,
     /// In ticks since boot.
     pub started: u64,
+    pub age: Duration,
+    pub cpu_time: Duration,
     pub state: State,
+    /// How it ended, if it is a zombie that drainit may read.
+    pub status: Option<Status>,
     pub caught: Signals,
     pub ignored: Signals,
     pub blocked: Signals,
@@ -102,6 +107,12 @@ pub struct Process {
     pub childrens_faults: u64,
     /// A hook, or something that a hook started.
     pub hook: bool,
+    /// It has a child that it started itself, and did not inherit from the script that became it.
+    pub has_own_child: bool,
+    /// Read only when a rule asks.
+    pub serves: Option<Serves>,
+    /// Its descriptors that read a child's stdout or stderr.
+    pub taps: Vec<Tap>,
     /// Not read below an app, or past a scan's limit.
     pub details: Option<Details>,
 }
@@ -111,16 +122,51 @@ pub struct Details {
     pub kind: Kind,
     pub asleep: Asleep,
     pub stdin: Stdin,
-    /// The pipes that it holds open for writing.
+    /// Whether anything holds the other end of that pipe, if it could be asked.
+    pub stdin_has_writers: Option<bool>,
+    /// The pipes that it holds open.
+    pub reads: Vec<u64>,
     pub writes: Vec<u64>,
     /// It copies a log or a pipe, and has not reached the end.
     pub behind: bool,
     /// The bytes of that input that it has yet to read.
     pub unread: u64,
-    /// For a shell: its stack pointer in the system call where it sleeps.
-    pub waiting_at: Option<u64>,
-    /// For an app below a trap: how often its first thread, which takes its signals, has gone to sleep.
-    pub naps: Option<u64>,
+    /// For a stopped process: the signals that wait for it.
+    pub pending: Signals,
+    /// For a trap, and for a parent with a tap and its children: how many writes it has made.
+    pub write_count: u64,
+    /// For a command that only waits: for how long in all.
+    pub waits_for: Option<Duration>,
+    /// For a shell: its script sets a trap on the signal that requested the stop.
+    pub traps_request: bool,
+}
+
+/// Whom a process listens for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Serves {
+    Nobody,
+    /// It listens only on loopback or a Unix socket.
+    Locals,
+    Anyone,
+    /// Another process of the tree is connected to it.
+    TheTree,
+}
+
+/// One end of a pipe or of a pair of sockets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Channel {
+    pub inode: u64,
+    pub is_socket: bool,
+}
+
+/// The descriptor by which a parent reads its child's output.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Tap {
+    pub fd: i32,
+    pub channel: Channel,
+    pub writer: Pid,
+    /// What waits in a pipe, if drainit could open it.
+    pub unread: Option<u64>,
 }
 
 /// What a program is, by its name.
@@ -130,14 +176,18 @@ pub enum Kind {
     Shell {
         almquist: bool,
     },
-    /// `su` and its like.
-    UserSwitch,
+    /// It swallows the stop signal or repeats it, as `npm` and `timeout` do.
+    Launcher,
+    /// It kills its child when signalled, and its child needs it running: `su`, or a terminal such as `tmux`.
+    Host,
     /// Only waits or copies, so it is never the app.
     Idler(Idling),
     /// It drops its requests on TERM, and finishes them on this signal.
     Server(Signal),
     /// On TERM it waits for its clients to leave.
     Database,
+    /// On TERM it reloads.
+    Uwsgi,
     Jvm,
     #[default]
     Other,
@@ -161,7 +211,7 @@ impl Kind {
 
     /// Whether it may be what the container is for.
     pub fn may_be_app(self) -> bool {
-        !matches!(self, Kind::Shell { .. } | Kind::UserSwitch | Kind::Idler(_))
+        !matches!(self, Kind::Shell { .. } | Kind::Launcher | Kind::Host | Kind::Idler(_))
     }
 }
 
@@ -171,6 +221,7 @@ pub enum Asleep {
     InSigsuspend,
     InSigwait,
     OnFullPipe,
+    OnEmptyPipe,
     #[default]
     Otherwise,
 }
@@ -225,6 +276,14 @@ impl Process {
         self.details.as_ref().map_or(&[], |details| &details.writes)
     }
 
+    pub fn reads(&self) -> &[u64] {
+        self.details.as_ref().map_or(&[], |details| &details.reads)
+    }
+
+    pub fn write_count(&self) -> u64 {
+        self.details.as_ref().map_or(0, |details| details.write_count)
+    }
+
     pub fn is_behind(&self) -> bool {
         self.details.as_ref().is_some_and(|details| details.behind)
     }
@@ -242,6 +301,16 @@ impl Process {
     pub fn handles(&self, signal: Signal) -> bool {
         let reads = self.blocked.has(signal) || self.asleep() == Asleep::InSigwait;
         self.caught.has(signal) || reads && !self.is_shell()
+    }
+
+    /// For a known server that catches it: the signal that drains it.
+    pub fn draining_signal(&self) -> Option<Signal> {
+        if let Kind::Server(signal) = self.kind() { self.caught.has(signal).then_some(signal) } else { None }
+    }
+
+    /// `&` has a command ignore INT and QUIT. It may then install a handler for QUIT, as a JVM does.
+    pub fn was_put_in_background(&self, parent: &Process) -> bool {
+        self.ignored.has(Signal::INT) && !parent.ignored.has(Signal::INT) && self.survives(Signal::QUIT)
     }
 
     pub fn survives(&self, signal: Signal) -> bool {

@@ -10,9 +10,10 @@ pub enum Role {
     Plain,
     /// A shell that traps or ignores TERM.
     Trap,
-    /// A shell with no trap, or a program with no handler that only waits for its child.
+    /// A shell with no trap, a parent with no handler, or a known launcher.
     Wrapper,
-    UserSwitch,
+    /// `su`, `tmux` and their like.
+    Host,
     Idler,
 }
 
@@ -46,22 +47,22 @@ pub enum Progress {
 pub enum Hold {
     /// Its parent's business.
     Owned,
-    /// It keeps its shell's trap from running, and is signalled at half time.
-    Foreground,
     /// It keeps its shell's trap from running, and is left to finish.
     Job,
     /// The trap's business.
     Background,
     Orphan,
+    /// A later app may need it.
+    Helper,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Wait {
     LookedThrough,
-    /// Its handler has vanished, so someone else has signalled it.
+    /// A trap, until the apps are paused.
+    ForPause,
+    /// Someone else has signalled it.
     AlreadyStopping,
-    /// Its shell's trap seems to have signalled it, and did not wait. It is signalled at half time.
-    ProbablyStopping,
     /// Its writers live.
     Reader,
     /// Its writers are gone, and it may have lines left.
@@ -79,6 +80,11 @@ impl Progress {
 
     pub fn is_frozen(self) -> bool {
         matches!(self, Progress::Freezing | Progress::Frozen)
+    }
+
+    /// Whether it has had its signal, from drainit or from another.
+    pub fn is_stopping(self) -> bool {
+        matches!(self, Progress::Signalled(_) | Progress::Waiting(Wait::AlreadyStopping))
     }
 
     pub fn is_reading(self) -> bool {

@@ -10,6 +10,7 @@ impl Signal {
     pub const INT: Signal = Signal(libc::SIGINT as u8);
     pub const QUIT: Signal = Signal(libc::SIGQUIT as u8);
     pub const KILL: Signal = Signal(libc::SIGKILL as u8);
+    pub const USR1: Signal = Signal(libc::SIGUSR1 as u8);
     pub const PIPE: Signal = Signal(libc::SIGPIPE as u8);
     pub const TERM: Signal = Signal(libc::SIGTERM as u8);
     pub const CHLD: Signal = Signal(libc::SIGCHLD as u8);
@@ -18,6 +19,8 @@ impl Signal {
     pub const TSTP: Signal = Signal(libc::SIGTSTP as u8);
     pub const TTIN: Signal = Signal(libc::SIGTTIN as u8);
     pub const TTOU: Signal = Signal(libc::SIGTTOU as u8);
+    pub const VTALRM: Signal = Signal(libc::SIGVTALRM as u8);
+    pub const WINCH: Signal = Signal(libc::SIGWINCH as u8);
     /// What `kill -l` calls RTMIN. musl's own is one higher.
     pub const RTMIN: Signal = Signal(34);
     pub const RTMAX: Signal = Signal(64);

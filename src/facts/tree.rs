@@ -3,6 +3,7 @@
 use super::action::Target;
 use super::process::{Id, Pid, Process};
 use std::ops::{Index, IndexMut, Range};
+use std::time::Duration;
 
 /// Each process is followed by all that are below it. An index names a process within one tree.
 #[derive(Clone, Debug)]
@@ -12,6 +13,8 @@ pub struct Tree<T = Process> {
     by_pid: Vec<(Pid, usize)>,
     /// The scan ran into its limit, so some processes or their details are missing.
     pub partial: bool,
+    /// The CPU time that the scan took.
+    pub cost: Duration,
 }
 
 #[derive(Clone, Debug)]
@@ -25,7 +28,7 @@ struct Node<T> {
 
 impl<T> Default for Tree<T> {
     fn default() -> Self {
-        Tree { nodes: Vec::new(), by_pid: Vec::new(), partial: false }
+        Tree { nodes: Vec::new(), by_pid: Vec::new(), partial: false, cost: Duration::ZERO }
     }
 }
 
@@ -71,7 +74,7 @@ impl Tree {
         }
         let indices = links.iter().filter_map(|links| links.index_in_tree);
         let by_pid = indices.map(|index| (nodes[index].item.pid(), index)).collect();
-        Tree { nodes, by_pid, partial: false }
+        Tree { nodes, by_pid, ..Tree::default() }
     }
 
     /// The same tree of other items. `make` also gets the item that it made for the parent.
@@ -81,7 +84,7 @@ impl Tree {
             let item = make(item, parent.map(|parent| &mut nodes[parent].item));
             nodes.push(Node { item, parent, end });
         }
-        Tree { nodes, by_pid: self.by_pid, partial: self.partial }
+        Tree { nodes, by_pid: self.by_pid, partial: self.partial, cost: self.cost }
     }
 }
 
@@ -91,7 +94,7 @@ impl<T: AsRef<Process>> Tree<T> {
     }
 
     /// Every process: also the dead, and those of hooks.
-    pub fn all(&self) -> impl DoubleEndedIterator<Item = (usize, &T)> {
+    pub fn all(&self) -> impl DoubleEndedIterator<Item = (usize, &T)> + Clone {
         self.nodes.iter().map(|node| &node.item).enumerate()
     }
 
@@ -125,6 +128,20 @@ impl<T: AsRef<Process>> Tree<T> {
     /// `None` for drainit's own children.
     pub fn parent(&self, index: usize) -> Option<usize> {
         self.nodes[index].parent
+    }
+
+    /// Its parent, that one's parent, and so on.
+    pub fn above(&self, index: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(self.parent(index), |&index| self.parent(index))
+    }
+
+    /// A process and the living ones below it.
+    pub fn family(&self, index: usize) -> impl DoubleEndedIterator<Item = (usize, &T)> {
+        self.living_among(index..self.nodes[index].end)
+    }
+
+    pub fn is_below(&self, index: usize, ancestor: usize) -> bool {
+        (ancestor + 1..self.nodes[ancestor].end).contains(&index)
     }
 
     pub fn find(&self, pid: Pid) -> Option<usize> {

@@ -1,12 +1,11 @@
 //! The life of a hook. However it ends, the stop goes on.
 
-use super::memory::Memory;
 use super::timers::Timer;
 use super::turn::Turn;
 use crate::facts::Time;
 use crate::facts::action::{Action, Target};
 use crate::facts::note::{HookKind, MOST_NAMED, Note};
-use crate::facts::process::{Pid, Process, Status};
+use crate::facts::process::{Id, Pid, Process, Status};
 use crate::facts::signal::Signal;
 use crate::facts::tree::Tree;
 use nix::errno::Errno;
@@ -22,8 +21,8 @@ pub struct Hooks {
     last: Option<Pid>,
     /// The last one that was killed, with its group.
     overrun: Option<Pid>,
-    /// Whether each thing that a hook left has had its kill.
-    killed: Memory<bool>,
+    /// What hooks left, and has had its kill. Sorted.
+    killed: Vec<Id>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -110,11 +109,13 @@ impl Hooks {
     }
 
     pub fn kill_what_they_left(&mut self, turn: &mut Turn, tree: &Tree<impl AsRef<Process>>) {
-        self.killed.retain(|id, _| tree.find_again(id).is_some());
         let mut named = 0;
         for (index, process) in tree.all().map(|(index, item)| (index, item.as_ref())) {
-            if process.hook && process.is_alive() && !std::mem::replace(self.killed.entry(process.id()), true)
+            if process.hook
+                && process.is_alive()
+                && let Err(at) = self.killed.binary_search(&process.id())
             {
+                self.killed.insert(at, process.id());
                 turn.send(tree.target(index), Signal::KILL);
                 // The group of a hook that overran has had its note.
                 if Some(process.group) != self.overrun && named < MOST_NAMED {

@@ -3,6 +3,7 @@
 
 mod classify;
 mod command;
+mod crash;
 mod daemons;
 mod deadline;
 mod delivery;
@@ -10,7 +11,6 @@ pub mod drain;
 mod exit;
 mod forward;
 mod hooks;
-mod memory;
 mod plan;
 pub mod programs;
 mod roster;
@@ -119,9 +119,12 @@ impl<'a> Model<'a> {
                     self.timers.scan_soon();
                 }
             }
-            Event::PortsChecked(_) => self.timers.record_reading(asked_at, now),
+            Event::PortsChecked(_) => self.timers.record_reading(now, now.saturating_sub(asked_at)),
             Event::Scanned(tree) => {
-                self.timers.record_reading(asked_at, now);
+                self.timers.record_reading(
+                    now,
+                    tree.as_ref().map_or(now.saturating_sub(asked_at), |tree| tree.cost),
+                );
                 // With `hidepid`, /proc can be read and yet not show drainit's own children.
                 tree.take_if(|tree| !self.shows_children(tree));
                 tree.iter().for_each(|tree| self.command.scanned(tree, stop.has_signalled()));
@@ -157,12 +160,13 @@ impl Parts {
                 }
             }
             Event::Childless => {}
-            Event::WatchedExit => stop.stirred(turn),
+            Event::WatchedExit(pid, status) => stop.watched_exit(turn, pid, status),
             Event::Unwatched => turn.poll(),
             Event::Glanced(seen) => forwarder.glanced(turn, seen, stop.roster()),
             Event::Scanned(tree) => {
-                forwarder.scanned(turn, tree.as_ref(), stop.roster(), stop.has_begun());
+                let request = forwarder.scanned(turn, tree.as_ref(), stop.roster(), stop.has_begun());
                 stop.scanned(turn, tree);
+                request.into_iter().for_each(|received| self.request(turn, received, None));
             }
             Event::PortsChecked(traffic) => {
                 stop.ports_checked(turn, traffic);
@@ -229,14 +233,10 @@ impl Parts {
         let is_apps_own =
             is_from_terminal && received.signal == Signal::INT && !is_local && !config.command.is_empty();
 
-        if config.stop_on.has(received.signal) && !is_apps_own {
-            if !self.stop.has_begun() {
-                self.job_control.forget_asking();
-            }
-            for (target, who, signal) in self.stop.requested(turn, received, reach) {
-                self.forwarder.pass_on(turn, target, who, Received { signal, ..received });
-            }
-            return;
+        if (config.stop_on.has(received.signal) || self.stop.was_requested_by(received.signal))
+            && !is_apps_own
+        {
+            return self.request(turn, received, reach);
         }
         if is_apps_own && reach.is_some() {
             self.stop.interrupted(turn.now);
@@ -248,6 +248,15 @@ impl Parts {
         }
         if let Some(signal) = signal.filter(|_| reach.is_none() && !self.stop.is_app_over()) {
             self.forwarder.forward(turn, Received { signal, ..received });
+        }
+    }
+
+    fn request(&mut self, turn: &mut Turn, received: Received, reach: Option<Reach>) {
+        if !self.stop.has_begun() {
+            self.job_control.forget_asking();
+        }
+        for (target, who, signal) in self.stop.requested(turn, received, reach) {
+            self.forwarder.pass_on(turn, target, who, Received { signal, ..received });
         }
     }
 

@@ -1,7 +1,7 @@
 //! What is settled when a stop begins, and holds until its end.
 
 use super::turn::Turn;
-use crate::config::{Config, Deadline, Scope};
+use crate::config::{Config, Deadline};
 use crate::facts::Time;
 use crate::facts::signal::Signal;
 use std::time::Duration;
@@ -13,7 +13,8 @@ pub struct Plan {
     pub request: Option<Signal>,
     /// What apps get.
     pub signal: Signal,
-    pub scope: Scope,
+    /// Known servers get the signal that drains them in its place.
+    pub fits_servers: bool,
     /// From the beginning to the deadline.
     pub length: Option<Duration>,
     /// Whether the deadline ends the app, and does not only report it.
@@ -37,11 +38,9 @@ impl Plan {
                 .and_then(|request| signal_for_request(config, request))
                 .or(signal_for_request(config, Signal::TERM))
                 .unwrap_or(Signal::TERM),
-            // A trap on INT alone can't be seen, and under a peer it would have run.
-            scope: match config.scope {
-                Scope::Auto if config.peer.is_some() && request == Some(Signal::INT) => Scope::Child,
-                scope => scope,
-            },
+            fits_servers: config.stop_signal.is_none()
+                && config.peer.is_none()
+                && config.rewrite(Signal::TERM) == Some(Signal::TERM),
             length: (config.deadline != Deadline::Never || request.is_none())
                 .then_some(config.usual_deadline),
             kills: !leaves_it_to_platform,
@@ -50,6 +49,11 @@ impl Plan {
 
     pub fn deadline(&self) -> Option<Time> {
         self.length.map(|length| self.began + length)
+    }
+
+    /// The request, if a shell may have a trap on it that its signal masks don't show.
+    pub fn trapped_request(&self, config: &Config) -> Option<Signal> {
+        self.request.filter(|&request| request != Signal::TERM && config.rewrite(request) == Some(request))
     }
 
     /// When `--dump-signal` is sent.
@@ -61,5 +65,6 @@ impl Plan {
 
 /// What apps get for a request by this signal.
 pub fn signal_for_request(config: &Config, request: Signal) -> Option<Signal> {
-    config.stop_signal.or(config.rewrite(request))
+    // An image's inherited STOPSIGNAL is meant for another program.
+    config.stop_signal.or(config.rewrite(if config.stop_on.has(request) { request } else { Signal::TERM }))
 }

@@ -1,11 +1,13 @@
 //! The processes of a stop, as of the last scan that worked. It alone changes what is tracked of them.
 
+use super::crash;
 use super::plan::Plan;
 use super::tracked::{Rank, Tracked};
 use super::turn::Turn;
-use crate::facts::note::Note;
+use crate::facts::note::{MOST_NAMED, Note};
 use crate::facts::process::{Pid, Status};
-use crate::facts::progress::{Progress, Role};
+use crate::facts::progress::{Progress, Role, Wait};
+use crate::facts::signal::Signal;
 use crate::facts::tree::Tree;
 use std::ops::Deref;
 
@@ -15,8 +17,9 @@ const FEW_FAILURES: u32 = 2;
 #[derive(Default)]
 pub struct Roster {
     tree: Tree<Tracked>,
-    /// Those that were in the scan before the last, and not in the last.
+    /// Those that the last scan missed, and that another process has reaped.
     departed: Vec<Tracked>,
+    crashed: Vec<Pid>,
     scans: usize,
     /// Since the last scan that worked.
     failures: u32,
@@ -37,58 +40,90 @@ impl Deref for Roster {
 impl Roster {
     /// Takes in a scan, carrying over what is tracked of each process that is still there.
     pub fn scanned(&mut self, turn: &mut Turn, plan: &Plan, tree: Option<Tree>) {
+        self.departed.clear();
         let Some(tree) = tree else { return self.failures = self.failures.saturating_add(1) };
+        for (_, zombie) in tree.all() {
+            if let Some((index, status)) = self.tree.find_again(zombie.id()).zip(zombie.status) {
+                self.learn_status(turn, index, status, false);
+            }
+        }
         let (old, command, is_later) =
             (std::mem::take(&mut self.tree), turn.command.running_pid(), self.scans > 0);
         self.tree = tree.map(|process, parent| {
-            let is_command = command == Some(process.pid());
-            let mut tracked = match old.find_again(process.id()) {
+            let (is_command, before) = (command == Some(process.pid()), old.find_again(process.id()));
+            let mut tracked = match before {
                 Some(before) => old[before].updated(process, plan.signal, turn.now),
                 None => Tracked::new(process, is_command, is_later, plan.signal, turn.now),
             };
-            parent.into_iter().for_each(|parent| tracked.place_below(parent));
+            match (parent, before.and_then(|before| old.parent(before))) {
+                (Some(parent), _) => tracked.place_below(parent),
+                (None, Some(lost)) if old[lost].leaves_heirs(plan.signal) => {
+                    tracked.inherit_from(&old[lost], turn.now)
+                }
+                (None, _) => {}
+            }
             tracked
         });
         (self.scans, self.failures) = (self.scans + 1, 0);
-        let departed = old.all().filter(|(_, tracked)| self.tree.find_again(tracked.id()).is_none());
-        self.departed = departed.map(|(_, tracked)| tracked.clone()).collect();
 
-        let reaped_by_another =
-            self.departed.iter().filter(|tracked| tracked.end().is_none_or(|end| end.status.is_none()));
-        for tracked in reaped_by_another.clone().filter(|tracked| tracked.progress().has_its_turn()) {
-            turn.note(Note::Exited {
-                who: tracked.who,
-                status: None,
-                at: tracked.end().map_or(turn.now, |end| end.at),
-            });
+        let gone = old
+            .all()
+            .map(|(_, tracked)| tracked)
+            .filter(|tracked| self.tree.find_again(tracked.id()).is_none());
+        for tracked in gone.clone().filter(|tracked| tracked.end().is_none_or(|end| !end.is_reaped)) {
+            if tracked.progress().has_its_turn() {
+                let (status, at) = tracked.end().map_or((None, turn.now), |end| (end.status, end.at));
+                turn.note(Note::Exited { who: tracked.who, status, at });
+            }
+            self.departed.push(tracked.clone());
         }
-        let zombies = self.tree.all().map(|(_, tracked)| tracked).filter(|tracked| !tracked.is_alive());
+        let dead =
+            gone.chain(self.tree.all().map(|(_, tracked)| tracked).filter(|tracked| !tracked.is_alive()));
         self.ended_rank =
-            reaped_by_another.chain(zombies).filter_map(rank_as_app).chain(self.ended_rank).min();
+            dead.filter_map(|tracked| rank_as_app(tracked, plan.signal)).chain(self.ended_rank).min();
     }
 
     /// Takes a child's status. Returns the child, if the last scan saw it.
     pub fn reaped(&mut self, turn: &mut Turn, pid: Pid, status: Status) -> Option<&Tracked> {
         let index = self.find_unreaped(pid)?;
-        let tracked = &mut self.tree[index];
-        tracked.mark_reaped(status, turn.now);
+        self.learn_status(turn, index, status, true);
+        let tracked = &self.tree[index];
         if let Some(end) = tracked.end().filter(|_| !tracked.hook) {
             turn.note(Note::Exited { who: tracked.who, status: Some(status), at: end.at });
-        }
-        // A launcher that dies of the signal leaves the app behind.
-        if !(tracked.history().had_children && status.signal().is_some()) {
-            self.ended_rank = rank_as_app(tracked).into_iter().chain(self.ended_rank).min();
         }
         Some(tracked)
     }
 
+    /// Takes the status of another process's child.
+    pub fn ended(&mut self, turn: &mut Turn, pid: Pid, status: Status) {
+        self.find_unreaped(pid).into_iter().for_each(|index| self.learn_status(turn, index, status, false));
+    }
+
+    fn learn_status(&mut self, turn: &mut Turn, index: usize, status: Status, is_reaped: bool) {
+        if !self.tree[index].mark_ended(status, is_reaped, turn.now) {
+            return;
+        }
+        self.tree.parent(index).into_iter().for_each(|parent| self.tree[parent].mark_childs_status_known());
+        if let Some(explanation) = crash::explain(&self.tree[index], status, self.crashed.is_empty()) {
+            self.crashed.push(self.tree[index].pid());
+            if self.crashed.len() <= MOST_NAMED {
+                turn.note(Note::Crashed(self.tree[index].who, status, explanation));
+            }
+        }
+    }
+
     pub fn find_unreaped(&self, pid: Pid) -> Option<usize> {
-        self.tree.find(pid).filter(|&index| self.tree[index].end().is_none_or(|end| end.status.is_none()))
+        self.tree.find(pid).filter(|&index| self.tree[index].end().is_none_or(|end| !end.is_reaped))
+    }
+
+    /// Whether a note has told of this process's bad end.
+    pub fn has_crashed(&self, pid: Pid) -> bool {
+        self.crashed.iter().take(MOST_NAMED).any(|&crashed| crashed == pid)
     }
 
     /// Records what was decided for a process, with a note if it is news.
     pub fn advance(&mut self, turn: &mut Turn, index: usize, progress: Progress) {
-        if self.advance_quietly(turn, index, progress) {
+        if self.advance_quietly(turn, index, progress) && progress != Progress::Waiting(Wait::ForPause) {
             let tracked = &self.tree[index];
             turn.note(Note::Decided {
                 who: tracked.who,
@@ -102,7 +137,7 @@ impl Roster {
     pub fn advance_quietly(&mut self, turn: &Turn, index: usize, progress: Progress) -> bool {
         let tracked = &mut self.tree[index];
         let is_news = tracked.advance(progress, turn.now, self.ended_rank.is_some());
-        if is_news && progress.signal().is_some() {
+        if is_news && (progress.is_stopping() || progress == Progress::Ended) {
             self.signals_sent += 1;
             self.signals_to_apps += usize::from(!matches!(tracked.role(), Role::Idler | Role::Wrapper));
         }
@@ -147,10 +182,11 @@ impl Roster {
     }
 }
 
-/// Its rank, if its end is that of an app, and not of a logger or of something that a trap ran.
-fn rank_as_app(tracked: &Tracked) -> Option<Rank> {
+/// Its rank, if its end is that of an app, and not of a logger, a helper, a launcher or something that a trap ran.
+fn rank_as_app(tracked: &Tracked, stop_signal: Signal) -> Option<Rank> {
     let history = tracked.history();
     let is_app =
         tracked.role().is_app() && history.was_described && !history.is_newcomer && !history.was_reader;
-    (is_app && !tracked.hook).then_some(tracked.rank())
+    (is_app && !tracked.hook && !history.was_helper && !tracked.leaves_heirs(stop_signal))
+        .then_some(tracked.rank())
 }

@@ -257,7 +257,7 @@ impl Stop {
                     }
                     Stage::Signalling(stage) => {
                         scan.give_up_at = stage.deadline.at();
-                        stage.delivery.shape(&mut scan, plan, &self.roster);
+                        stage.delivery.shape(&mut scan, turn.config, plan, &self.roster);
                     }
                     Stage::Killing(kill) | Stage::Sweeping(kill) => kill.shape(&mut scan),
                     Stage::Inquiring(..) | Stage::PostStop(_) => return None,
@@ -277,6 +277,7 @@ impl Stop {
             return turn.tick_again();
         }
         roster.scanned(turn, plan, tree);
+        roster.departed().iter().for_each(|tracked| self.exit.process_ended(plan, tracked));
         match stage {
             Stage::Signalling(Signalling { deadline, is_last_scan: is_last_scan @ true, .. }) => {
                 *is_last_scan = false;
@@ -347,6 +348,17 @@ impl Stop {
         }
     }
 
+    /// Another process's child has exited.
+    pub fn watched_exit(&mut self, turn: &mut Turn, pid: Pid, status: Option<Status>) {
+        status.into_iter().for_each(|status| self.roster.ended(turn, pid, status));
+        self.stirred(turn);
+    }
+
+    /// Whether the stop under way was requested by this signal.
+    pub fn was_requested_by(&self, signal: Signal) -> bool {
+        matches!(&self.state, State::Stopping(plan, _) if plan.request == Some(signal))
+    }
+
     /// `command` is given if the child was COMMAND, with what /proc last showed of it.
     pub fn reaped(
         &mut self,
@@ -366,7 +378,7 @@ impl Stop {
             if let (Some(plan), Some(Stage::Signalling(stage))) = (plan, stage) {
                 self.exit.record_kill(stage.deadline.command_exited(turn, plan, status));
             }
-            self.exit.command_exited(plan, status, tracked, remains);
+            self.exit.command_exited(turn.config.scope, status, tracked, remains);
             if tracked.is_none() {
                 turn.note(Note::Exited { who, status: Some(status), at: turn.now });
             }
@@ -397,7 +409,9 @@ impl Stop {
 
     fn inquire(&mut self, turn: &mut Turn, plan: Plan, limit: Time) {
         turn.timers.clear(&[Timer::Deadline, Timer::Dump, Timer::Reap, Timer::Scan]);
-        let ending = self.exit.conclude(turn, &plan);
+        // No scan follows the last exits, and those that another process reaped have a say too.
+        self.roster.all().for_each(|(_, tracked)| self.exit.process_ended(&plan, tracked));
+        let ending = self.exit.conclude(turn, &plan, &self.roster);
         turn.act(Action::Inquire((ending.cause == Cause::Exited).then_some(ending.status)));
         self.state = State::Stopping(plan, Stage::Inquiring(ending, limit));
     }

@@ -26,12 +26,12 @@ const ALL: [Timer; 10] = {
 };
 
 const SHORTEST_PAUSE: Duration = Duration::from_millis(20);
-const LONGEST_PAUSE: Duration = Duration::from_millis(500);
+pub const LONGEST_PAUSE: Duration = Duration::from_millis(500);
 
 #[derive(Default)]
 pub struct Timers {
     due: [Option<Time>; ALL.len()],
-    /// When the last scan or port check ended, and how long it took.
+    /// When the last scan or port check ended, and what it cost.
     read_at: Time,
     cost: Duration,
 }
@@ -63,8 +63,8 @@ impl Timers {
         ALL.into_iter().find(|&timer| self.due[timer as usize].take_if(|at| *at <= now).is_some())
     }
 
-    pub fn record_reading(&mut self, began: Time, ended: Time) {
-        (self.read_at, self.cost) = (ended, ended.saturating_sub(began));
+    pub fn record_reading(&mut self, now: Time, cost: Duration) {
+        (self.read_at, self.cost) = (now, cost);
     }
 
     /// As soon as may be, while leaving half of the time to others when scans are costly.

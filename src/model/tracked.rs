@@ -1,9 +1,9 @@
 //! One process, followed from scan to scan through a stop.
 
-use super::classify;
+use super::{classify, programs};
 use crate::facts::Time;
-use crate::facts::process::{Asleep, Process, State, Status};
-use crate::facts::progress::{Progress, Role, Wait};
+use crate::facts::process::{Asleep, Kind, Process, Serves, State, Status};
+use crate::facts::progress::{Hold, Progress, Role, Wait};
 use crate::facts::signal::{Signal, Signals};
 use std::ops::Deref;
 
@@ -25,6 +25,8 @@ pub struct Tracked {
     since: Time,
     rank: Rank,
     depth: usize,
+    /// How many shells with a trap were above it. Each has more say in the exit code than it has.
+    traps_above: u8,
     history: History,
     end: Option<End>,
 }
@@ -37,9 +39,22 @@ pub struct History {
     /// A scan has read its details, so its role is no guess.
     pub was_described: bool,
     pub had_children: bool,
+    /// When it was last seen alive, it had a child that it had started itself.
+    pub had_own_child: bool,
     /// Its latest child was no wrapper, so `su` reaps the app itself and passes on its code.
     pub had_app_as_child: bool,
+    /// Its child's status is known, so `su` need not stand for it.
+    pub childs_status_is_known: bool,
     pub was_reader: bool,
+    /// It was seen at work on its input after its writers had gone.
+    pub made_headway: bool,
+    pub was_helper: bool,
+    /// Its parent died of the stop signal, and it takes that one's place.
+    pub is_heir: bool,
+    /// Whom it listened for, when that was first read.
+    pub serves: Option<Serves>,
+    /// For a shell: its script sets a trap on the signal that requested the stop.
+    pub traps_request: bool,
     /// The stop signals that it caught before anything was signalled.
     pub first_caught: Signals,
     /// Its turn came only after an app had ended.
@@ -53,8 +68,9 @@ pub struct History {
 pub struct End {
     /// When it was first seen dead.
     pub at: Time,
-    /// Known once drainit has reaped it.
     pub status: Option<Status>,
+    /// By drainit.
+    pub is_reaped: bool,
 }
 
 impl Deref for Tracked {
@@ -87,55 +103,88 @@ impl Tracked {
             since: now,
             rank: if is_command { COMMAND } else { DAEMON },
             depth: 0,
+            traps_above: 0,
             history: History {
                 is_newcomer,
                 was_described: process.details.is_some(),
                 first_caught,
+                had_own_child: process.has_own_child,
+                serves: process.serves,
+                traps_request: process.details.as_ref().is_some_and(|details| details.traps_request),
                 ..History::default()
             },
-            end: (!process.is_alive()).then_some(End { at: now, status: None }),
+            end: (!process.is_alive()).then_some(End { at: now, status: None, is_reaped: false }),
             process,
         }
     }
 
     /// The same process as a later scan found it.
     pub fn updated(&self, process: Process, stop_signal: Signal, now: Time) -> Tracked {
-        let Tracked { mut role, progress, mut since, rank, depth, mut history, end, .. } = *self;
+        let Tracked { mut role, progress, mut since, rank, depth, traps_above, mut history, end, .. } = *self;
         let has_executed = self.who.name != process.who.name;
         if has_executed {
             history.first_caught = Signals::default();
         }
+        history.had_own_child =
+            if process.is_alive() { process.has_own_child } else { history.had_own_child };
+        history.serves = history.serves.or(process.serves);
         history.was_described |= process.details.is_some();
         // A slow stdout can hold up a logger for long.
         let is_at_work = process.unread() < self.unread() || process.asleep() == Asleep::OnFullPipe;
         if is_at_work && matches!(progress, Progress::Waiting(Wait::Flushing | Wait::CatchingUp)) {
-            since = now;
+            (since, history.made_headway) = (now, true);
         }
         if process.is_alive() && process.details.is_some() {
-            let is_settled = (progress.signal().is_some() || progress.is_frozen())
+            let is_settled = (progress.is_stopping() || progress == Progress::Ended || progress.is_frozen())
                 && !(has_executed && role == Role::Wrapper);
             role = match (role, classify::role(&process, stop_signal)) {
                 // It set a trap or a handler just before it was frozen or signalled.
                 (Role::Wrapper, role) if role.has_handler() && progress == Progress::Freezing => role,
                 (Role::Plain, Role::App) => Role::App,
+                (Role::Trap, Role::Wrapper) if history.traps_request && !has_executed => Role::Trap,
                 (role, _) if is_settled => role,
                 (_, role) => role,
             };
         }
-        let end = end.or((!process.is_alive()).then_some(End { at: now, status: None }));
-        Tracked { process, role, progress, since, rank, depth, history, end }
+        let end = end.or((!process.is_alive()).then_some(End { at: now, status: None, is_reaped: false }));
+        Tracked { process, role, progress, since, rank, depth, traps_above, history, end }
     }
 
     /// Takes its place below its parent, whose role may have been a guess until its own turn comes.
     pub fn place_below(&mut self, parent: &mut Tracked) {
         if !self.progress.has_its_turn() {
-            let step = if parent.role.is_app() { WORKER } else { 0 };
+            self.traps_above = parent.traps_above.saturating_add((parent.role == Role::Trap).into());
+            let is_inherited =
+                !parent.is_shell() && parent.role == Role::Wrapper && self.was_put_in_background(parent);
+            let step = if parent.role.is_app() || is_inherited { WORKER } else { 0 };
             (self.rank, self.depth) = ((parent.rank + step).clamp(BEHIND_COMMAND, LOWEST), parent.depth + 1);
         }
         parent.history.had_children = true;
         if self.details.is_some() && self.role != Role::Idler {
             parent.history.had_app_as_child = self.role != Role::Wrapper;
         }
+    }
+
+    /// A launcher that the signal ends stands for the app that it leaves. A JVM exits 143 however it stops.
+    pub fn leaves_heirs(&self, stop_signal: Signal) -> bool {
+        let ended_by_it = |status: Status| {
+            [Signal::TERM, stop_signal].map(Signal::exit_code).contains(&status.code())
+                && (status.signal().is_some() || programs::kind_of(self.who.name.as_bytes()) != Kind::Jvm)
+        };
+        self.role.is_app()
+            && self.history.had_own_child
+            && self.end.and_then(|end| end.status).is_some_and(ended_by_it)
+    }
+
+    pub fn inherit_from(&mut self, parent: &Tracked, now: Time) {
+        if !self.progress.has_its_turn() && !self.was_put_in_background(parent) {
+            (self.history.is_heir, self.since, self.rank) = (true, now, parent.rank.max(BEHIND_COMMAND));
+            self.progress = Progress::Held(Hold::Orphan);
+        }
+    }
+
+    pub fn traps_above(&self) -> u8 {
+        self.traps_above
     }
 
     pub fn role(&self) -> Role {
@@ -174,14 +223,22 @@ impl Tracked {
     pub fn advance(&mut self, to: Progress, now: Time, app_has_ended: bool) -> bool {
         let is_news = to != self.progress && !(to.is_frozen() && self.progress.is_frozen());
         self.history.waited_for_app |= app_has_ended && !self.progress.has_its_turn();
+        self.history.was_helper |= to == Progress::Held(Hold::Helper);
         self.history.was_reader |= to.is_reading();
         (self.progress, self.since) = (to, if is_news { now } else { self.since });
         is_news
     }
 
-    pub fn mark_reaped(&mut self, status: Status, now: Time) {
+    /// Returns whether the status is news.
+    pub fn mark_ended(&mut self, status: Status, is_reaped: bool, now: Time) -> bool {
+        let before =
+            self.end.replace(End { at: self.end.map_or(now, |end| end.at), status: Some(status), is_reaped });
         self.process.state = State::Zombie;
-        self.end = Some(End { at: self.end.map_or(now, |end| end.at), status: Some(status) });
+        before.is_none_or(|end| end.status.is_none())
+    }
+
+    pub fn mark_childs_status_known(&mut self) {
+        self.history.childs_status_is_known = true;
     }
 
     pub fn mark_refused(&mut self) {

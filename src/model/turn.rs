@@ -1,7 +1,7 @@
 //! What a part of the model gets to work with while it takes one event.
 
 use super::command::Command;
-use super::timers::{Timer, Timers};
+use super::timers::{LONGEST_PAUSE, Timer, Timers};
 use crate::config::Config;
 use crate::facts::Time;
 use crate::facts::action::{Action, Target};
@@ -44,6 +44,11 @@ impl Turn<'_> {
     /// For a wait that no event ends.
     pub fn poll(&mut self) {
         self.scan_by(self.timers.next_poll(self.now));
+    }
+
+    /// For a wait that nearly always ends with an event.
+    pub fn poll_slowly(&mut self) {
+        self.scan_by(self.now + LONGEST_PAUSE);
     }
 
     pub fn tick_again(&mut self) {

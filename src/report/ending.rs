@@ -56,15 +56,18 @@ pub fn crash_line(who: Who, status: Status, explanation: Explanation) -> Line {
         Explanation::Crashed { signal, core: false } => {
             (signal, format!("crashed with {signal} (no core dumped). To get one, raise ulimit -c."))
         }
+        Explanation::BrokenPipe => (
+ Signal::PIPE,
+ "died of SIGPIPE during the stop: what read its output had gone. Have that wait for it, or send the output elsewhere.".to_owned()),
         Explanation::Killed => (Signal::KILL, KILLED_BY_ANOTHER.to_owned()),
         Explanation::KilledAfterOom => (Signal::KILL, KILLED_AFTER_OOM.to_owned()),
         Explanation::Stray(signal) => (signal, format!("died of {signal}, which did not come from drainit.")),
         Explanation::Relayed(signal) => {
-            let what = if signal == Signal::KILL {
-                KILLED_BY_ANOTHER.to_owned()
-            } else {
-                format!("crashed with {signal}.")
-            };
+            let what = match signal {
+ Signal::KILL => KILLED_BY_ANOTHER.to_owned(),
+ Signal::PIPE => "died of SIGPIPE: what read its output had gone.".to_owned(),
+ _ => format!("crashed with {signal}."),
+};
             (signal, format!("{status}, which means that a command that it ran {what}"))
         }
     };

@@ -1,24 +1,32 @@
 //! The words for each of the model's notes.
 
+use super::ending::crash_line;
 use super::log::{Level, Line};
 use super::survivors;
 use super::words::{Span, reason};
 use crate::config::Config;
 use crate::facts::connection::Busy;
-use crate::facts::note::{HookKind, Note};
+use crate::facts::note::{Ground, HookKind, Note};
 use crate::facts::process::{Status, Who};
 use crate::facts::progress::{Hold, Progress, Role, Wait};
+use crate::facts::signal::Signal;
 
 /// Known without building the line, so that a note that is not shown costs nothing.
 pub fn level(note: &Note, config: &Config) -> Level {
     use Note::*;
     match note {
-        Killed(_) | KilledMore(_) | Refused(..) | HookOverran { .. } | HookLeft(_) | HookUnstartable(..) => {
-            Level::Error
-        }
+        Crashed(..)
+        | Killed(_)
+        | KilledMore(_)
+        | Refused(..)
+        | HookOverran { .. }
+        | HookLeft(_)
+        | HookUnstartable(..) => Level::Error,
         HookEnded(_, status) if *status != Status::Exited(0) => Level::Warning,
         PortClosed(_) | PortUnknown(..) | PortStillBusy(..) | PortIdle { open: 1.., .. } => Level::Warning,
-        DelayCut(_) | Dumped(..) | Overdue(_) | OverdueMore(_) => Level::Warning,
+        Presumed { .. } | ServerCut(..) | DelayCut(_) | Dumped(..) | Overdue(_) | OverdueMore(_) => {
+            Level::Warning
+        }
         ReapedOrphan(..) if config.warn_reaped => Level::Warning,
         ReapedOrphan(..) | Forwarded(..) => Level::Debug,
         _ => Level::Info,
@@ -154,6 +162,30 @@ pub fn line(note: &Note, config: &Config) -> Line {
             line("ended", format!("{who} {status}")).who(who).with("code", &status.code())
         }
         Note::Exited { who, status: None, .. } => line("ended", format!("{who} is gone")).who(who),
+        Note::Presumed { who, shell, ground } => {
+            let (name, why, advice) = match ground {
+                Ground::Age => (
+                    "age",
+                    "it is older than the deadline, so it is taken for the app",
+                    "If it is a job, use --scope child.",
+                ),
+                Ground::LastCall => (
+                    "last-call",
+                    "the deadline is near, so this is its last call",
+                    "If it is the app, start it with & and let the trap signal it. If it is a job, raise DRAINIT_DEADLINE.",
+                ),
+            };
+            let message = format!("signalling {who}, which keeps {shell} from stopping: {why}. {advice}");
+            line("presume", message).who(who).text("ground", &name)
+        }
+        Note::ServerCut(who, signal) => {
+            let advice = "If they need longer, raise DRAINIT_DEADLINE and the platform's grace period.";
+            let message = format!(
+                "{who} has not finished its requests since {signal}, and now gets SIGTERM, which drops them. {advice}"
+            );
+            line("cut", message).who(who).signal(Signal::TERM)
+        }
+        Note::Crashed(who, status, explanation) => crash_line(who, status, explanation),
         Note::ReapedOrphan(pid, status) => {
             let who = Who::unnamed(pid);
             line("reap", format!("reaped {who}, which {status}"))
@@ -195,7 +227,7 @@ fn decision(role: Role, progress: Progress) -> (&'static str, String) {
                 Role::App => "an app",
                 Role::Plain => "an app with no handler",
                 Role::Trap => "a shell with a trap",
-                Role::Wrapper | Role::UserSwitch => "a wrapper",
+                Role::Wrapper | Role::Host => "a wrapper",
                 Role::Idler => "it only waits",
             };
             return ("signalled", format!("gets {signal} ({why})"));
@@ -203,26 +235,23 @@ fn decision(role: Role, progress: Progress) -> (&'static str, String) {
         Progress::Freezing | Progress::Frozen => ("frozen", "frozen and looked through (a wrapper)"),
         Progress::Ended => ("ended", "ended (its children are gone)"),
         Progress::Waiting(Wait::LookedThrough) => {
-            ("looked-through", "looked through (it would kill its child)")
+            ("looked-through", "looked through (it would kill its child or hang up on it)")
         }
-        Progress::Held(Hold::Foreground) => {
-            ("foreground", "left until half time (it holds up its shell's trap)")
+        Progress::Held(Hold::Helper) => {
+            ("helper", "waits for the later apps (a helper, which they may need)")
         }
-        Progress::Held(Hold::Job) => ("job", "left to finish (a job with no handler, under a trap)"),
+        Progress::Held(Hold::Job) => ("job", "left to finish (a trap's job)"),
         Progress::Held(Hold::Background) => ("background", "left to its shell's trap"),
         Progress::Held(Hold::Orphan) => {
             ("orphan", "waits for the apps (an orphan, which they may be stopping)")
         }
-        Progress::Waiting(Wait::AlreadyStopping) => {
-            ("stopping", "left alone (its handler is gone, so it is already stopping)")
-        }
-        Progress::Waiting(Wait::ProbablyStopping) => {
-            ("stopping", "left until half time (its shell's trap seems to have told it)")
-        }
+        Progress::Waiting(Wait::AlreadyStopping) => ("stopping", "left alone (it is already stopping)"),
         Progress::Waiting(Wait::Reader) => ("reader", "waits for its writers (it reads a pipe)"),
         Progress::Waiting(Wait::Flushing | Wait::CatchingUp) => ("flushing", "has up to 1s to finish"),
         Progress::Waiting(Wait::Last) => ("last", "goes last (it has no handler)"),
-        Progress::Held(Hold::Owned) | Progress::Undecided => ("owned", "left to its parent"),
+        Progress::Held(Hold::Owned) | Progress::Waiting(Wait::ForPause) | Progress::Undecided => {
+            ("owned", "left to its parent")
+        }
     };
     (name, words.to_owned())
 }

@@ -152,7 +152,7 @@ impl Timeline {
                     "The app handled the stop in {took}, and the container would exit {}.",
                     ending.code
                 );
-                ("handled", message + caveat(ending, config))
+                ("handled", message + caveat(ending))
             }
             Verdict::KilledAtDeadline => {
                 let remedy = self.first_killed.map_or("", |survivor| survivors::remedy(&survivor));
@@ -193,14 +193,11 @@ impl Timeline {
 }
 
 /// What a pass does not prove.
-fn caveat(ending: &Ending, config: &Config) -> &'static str {
+fn caveat(ending: &Ending) -> &'static str {
     let code = ending.status.code();
     match ending.kind {
         _ if ending.deadline.is_some_and(|deadline| ending.took > deadline / 5 * 4) => {
             " That is close: raise --deadline and the platform's grace period."
-        }
-        Kind::Server(_) if config.stop_signal.is_none() => {
-            " On SIGTERM nginx drops its requests: add --stop-signal QUIT."
         }
         Kind::Jvm if code == 143 => {
             " A JVM exits 143 with or without a shutdown hook. Check that its log shows the drain."

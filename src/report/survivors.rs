@@ -3,7 +3,7 @@
 use super::log::{Level, Line};
 use super::words::Span;
 use crate::facts::note::{Survivor, Why};
-use crate::facts::process::State;
+use crate::facts::process::{Kind, State};
 
 const MORE_TIME: &str = "If it needs longer, raise DRAINIT_DEADLINE and the platform's grace period.";
 
@@ -42,10 +42,9 @@ fn line(survivor: &Survivor, level: Level, event: &str, verb: &str, outlook: &st
         Why::Background(shell) => {
             ("never-signalled", format!("{never} from drainit, which left that to the trap of {shell}"))
         }
-        Why::Job(shell) => (
-            "never-signalled",
-            format!("{never}, since it has no handler and was left to finish as a job of {shell}"),
-        ),
+        Why::Job(shell) => {
+            ("never-signalled", format!("{never}, since it was left to finish as a job of {shell}"))
+        }
         Why::Orphan => ("never-signalled", format!("{never}, since an orphan waits for the apps to exit")),
         Why::Reader => ("never-signalled", "it was only reading another's output".to_owned()),
         Why::WaitedForOthers => ("never-signalled", "it was only left until the others were gone".to_owned()),
@@ -72,7 +71,13 @@ pub fn remedy(survivor: &Survivor) -> &'static str {
         Why::WaitsForClients => {
             "On SIGTERM PostgreSQL waits for its clients to leave: use --stop-signal INT."
         }
-        Why::Working | Why::AlreadyStopping | Why::Job(_) | Why::Unseen => MORE_TIME,
+        Why::Working if survivor.kind == Kind::Uwsgi => {
+            "On SIGTERM uWSGI reloads: give it --hook-master-start 'unix_signal:15 gracefully_kill_them_all'."
+        }
+        Why::Working | Why::AlreadyStopping | Why::Unseen => MORE_TIME,
+        Why::Job(_) => {
+            "If it is the app, exec it, or start it with & and let the trap signal it. A job may need a longer grace period."
+        }
         Why::Ignores => {
             "Name the signal that stops it with --stop-signal, or give it more time with DRAINIT_DEADLINE."
         }
@@ -89,7 +94,7 @@ pub fn remedy(survivor: &Survivor) -> &'static str {
             "If it restarts the app in a loop, end its trap with exit. Or raise DRAINIT_DEADLINE."
         }
         Why::Background(_) => {
-            "The trap must signal it. If it runs in the foreground, remove its </dev/null, or exec it."
+            "The trap must signal it. If it runs in the foreground, remove set -m, or exec it."
         }
         Why::Owned(_) | Why::Orphan | Why::Reader | Why::WaitedForOthers => "",
     }

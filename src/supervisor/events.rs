@@ -2,20 +2,30 @@
 
 use super::Supervisor;
 use crate::facts::event::{Event, Origin, Received};
+use crate::facts::process::Pid;
 use crate::facts::signal::{Signal, Signals};
 use crate::ready::endpoint::Endpoint;
 use crate::sys::signals::{self, Info};
 use crate::sys::witness::Reach;
 use crate::sys::{children, procfs};
-use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+use nix::poll::{PollFd, PollFlags, ppoll};
+use nix::sys::time::TimeSpec;
 use nix::unistd::{self, getpgid, getsid};
-use std::os::fd::AsFd;
+use std::os::fd::{AsFd, BorrowedFd};
 use std::time::Duration;
 
 /// So that no storm of orphans starves a stop.
 const REAPS_PER_TURN: usize = 128;
 /// How often to look at the sockets when they can't be waited on together with signals.
 const FALLBACK_POLL: Duration = Duration::from_millis(10);
+
+/// What a descriptor is waited on for.
+#[derive(Clone, Copy, PartialEq)]
+enum Subject {
+    Exit(Pid),
+    HeldPipe,
+    Probe,
+}
 
 impl Supervisor<'_> {
     /// Waits here if there is more than signals to wait for. Returns how long is left to wait for those.
@@ -27,37 +37,48 @@ impl Supervisor<'_> {
             self.reporter.progress(self.now),
         ];
         let timeout = wake_at.into_iter().flatten().min().map(|at| at.saturating_sub(self.read_clock()));
-        if self.endpoint.is_none() && self.watched.is_empty() {
+        if self.descriptors().next().is_none() && self.endpoint.is_none() {
             return timeout;
         }
         self.signal_fd = self.signal_fd.take().or_else(|| signals::descriptor().ok());
-        let fallback = Some(timeout.map_or(FALLBACK_POLL, |timeout| timeout.min(FALLBACK_POLL)));
-        let Some(signal_fd) = &self.signal_fd else {
+        let polled = self.signal_fd.as_ref().and_then(|signal_fd| {
+            let descriptors = self.descriptors().map(|(_, fd)| fd).chain([signal_fd.as_fd()]);
+            let mut fds: Vec<_> = descriptors.map(|fd| PollFd::new(fd, PollFlags::POLLIN)).collect();
+            ppoll(&mut fds, timeout.map(TimeSpec::from_duration), None).ok()?;
+            let ready = self.descriptors().zip(&fds).filter(|(_, fd)| fd.any() != Some(false));
+            Some(Vec::from_iter(ready.map(|((subject, _), _)| subject)))
+        });
+        let Some(ready) = polled else {
+            self.held_pipes.empty();
             self.answer_probes();
-            return fallback;
+            if !self.watched.is_empty() {
+                self.tell(Event::Unwatched);
+            }
+            return Some(timeout.map_or(FALLBACK_POLL, |timeout| timeout.min(FALLBACK_POLL)));
         };
-
-        let fds = self.watched.iter().chain([signal_fd]).map(AsFd::as_fd);
-        let fds = fds.chain(self.endpoint.iter().flat_map(Endpoint::sockets));
-        let mut fds: Vec<_> = fds.map(|fd| PollFd::new(fd, PollFlags::POLLIN)).collect();
-        let rounded_up = |timeout| {
-            PollTimeout::try_from(timeout + Duration::from_nanos(999_999)).unwrap_or(PollTimeout::MAX)
-        };
-        let polled = poll(&mut fds, timeout.map_or(PollTimeout::NONE, rounded_up));
-        let any_ready = |fds: &[PollFd]| fds.iter().any(|fd| fd.any() != Some(false));
-        let (stirred, asked) =
-            (any_ready(&fds[..self.watched.len()]), any_ready(&fds[self.watched.len() + 1..]));
-        if stirred {
-            self.watched.clear();
-            self.tell(Event::WatchedExit);
+        if ready.contains(&Subject::HeldPipe) {
+            self.held_pipes.empty();
         }
-        if asked
-            || polled.is_err()
+        if ready.contains(&Subject::Probe)
             || self.endpoint.as_ref().is_some_and(|endpoint| endpoint.wake_at().is_some())
         {
             self.answer_probes();
         }
-        if polled.is_ok() { Some(Duration::ZERO) } else { fallback }
+        let exited = self.watched.extract_if(.., |watched| ready.contains(&Subject::Exit(watched.pid)));
+        for event in Vec::from_iter(exited.map(|watched| Event::WatchedExit(watched.pid, watched.status()))) {
+            self.read_clock();
+            self.tell(event);
+        }
+        Some(Duration::ZERO)
+    }
+
+    /// All that drainit waits to read, but for signals.
+    fn descriptors(&self) -> impl Iterator<Item = (Subject, BorrowedFd<'_>)> {
+        let exits = self.watched.iter().map(|watched| (Subject::Exit(watched.pid), watched.as_fd()));
+        let pipes = self.held_pipes.to_empty().map(|fd| (Subject::HeldPipe, fd));
+        exits
+            .chain(pipes)
+            .chain(self.endpoint.iter().flat_map(Endpoint::sockets).map(|fd| (Subject::Probe, fd)))
     }
 
     pub(super) fn take_signal(&mut self, among: Signals, timeout: Option<Duration>) -> Option<()> {

@@ -18,9 +18,12 @@ use crate::ready::request::Readiness;
 use crate::report::reporter::Reporter;
 use crate::sys::cgroup::OomCounter;
 use crate::sys::glance::Glance;
+use crate::sys::held_pipes::HeldPipes;
 use crate::sys::sockets::{self, PortWatch};
+use crate::sys::watch::Watched;
 use crate::sys::witness::Witnesses;
 use crate::sys::{clock, descriptors, kill, scan, signals};
+use nix::errno::Errno;
 use nix::unistd;
 use std::os::fd::{AsRawFd, OwnedFd};
 use std::time::Duration;
@@ -48,7 +51,8 @@ pub struct Supervisor<'a> {
     over: bool,
 
     signal_fd: Option<OwnedFd>,
-    watched: Vec<OwnedFd>,
+    watched: Vec<Watched>,
+    held_pipes: HeldPipes,
     endpoint: Option<Endpoint>,
     /// Whether the app's ports have been seen listening.
     listening: bool,
@@ -100,6 +104,7 @@ impl<'a> Supervisor<'a> {
             over: false,
             signal_fd: None,
             watched: Vec::new(),
+            held_pipes: HeldPipes::default(),
             endpoint,
             listening: config.ports.numbers.is_empty(),
             port_watches: Vec::new(),
@@ -192,10 +197,8 @@ impl<'a> Supervisor<'a> {
             Action::Glance(pid) => {
                 return Some(Event::Glanced(self.glance.take(self.place.pid, pid)));
             }
-            Action::Watch(pids) => {
-                self.watched = pids.iter().copied().flat_map(kill::pidfd).collect();
-                return (self.watched.len() < pids.len()).then_some(Event::Unwatched);
-            }
+            Action::Watch(pids) => return self.watch(pids),
+            Action::HoldPipes(pipes) => self.held_pipes.hold(pipes),
             Action::CheckPorts => return Some(Event::PortsChecked(self.check_ports())),
             Action::RunHook(kind) => return Some(Event::HookStarted(self.launcher.hook(kind))),
             Action::Suspend(signal) => signals::suspend(signal),
@@ -209,6 +212,19 @@ impl<'a> Supervisor<'a> {
             Action::Exit => self.over = true,
         }
         None
+    }
+
+    fn watch(&mut self, pids: Vec<Pid>) -> Option<Event> {
+        let mut failure = None;
+        self.watched.clear();
+        for pid in pids {
+            match Watched::new(pid) {
+                Ok(watched) => self.watched.push(watched),
+                Err(Errno::ESRCH) => failure = Some(Event::WatchedExit(pid, None)),
+                Err(_) => failure = failure.or(Some(Event::Unwatched)),
+            }
+        }
+        failure
     }
 
     fn check_ports(&mut self) -> nix::Result<Vec<Traffic>> {

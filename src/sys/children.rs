@@ -18,12 +18,16 @@ pub fn news() -> nix::Result<Option<Event>> {
         Ok(_) if libc::WIFSTOPPED(status) => {
             Event::Suspended(pid, Some(Signal(libc::WSTOPSIG(status) as u8)))
         }
-        Ok(_) if libc::WIFEXITED(status) => {
-            Event::Reaped(pid, Status::Exited(libc::WEXITSTATUS(status) as u8), None)
-        }
-        Ok(_) => {
-            let (signal, core) = (Signal(libc::WTERMSIG(status) as u8), libc::WCOREDUMP(status));
-            Event::Reaped(pid, Status::Killed { signal, core }, None)
-        }
+        Ok(_) => Event::Reaped(pid, self::status(status), None),
     }))
+}
+
+/// From the form that `wait` gives.
+pub fn status(status: i32) -> Status {
+    match libc::WIFEXITED(status) {
+        true => Status::Exited(libc::WEXITSTATUS(status) as u8),
+        false => {
+            Status::Killed { signal: Signal(libc::WTERMSIG(status) as u8), core: libc::WCOREDUMP(status) }
+        }
+    }
 }

@@ -53,10 +53,16 @@ pub fn numbered_entries(directory: &str, limit: usize) -> nix::Result<Vec<i32>> 
     Ok(numbers)
 }
 
-/// The number after `key` at the start of a line, as /proc and cgroup files have them.
+/// The rest of the line that starts with `key`, as /proc and cgroup files have them.
+pub fn line_after<'a>(text: &'a [u8], key: &str) -> Option<&'a [u8]> {
+    text.split(|&byte| byte == b'\n')
+        .find_map(|line| line.strip_prefix(key.as_bytes()))
+        .map(<[u8]>::trim_ascii)
+}
+
+/// The first number in that line.
 pub fn field(text: &[u8], key: &str, radix: u32) -> Option<u64> {
-    let value = text.split(|&byte| byte == b'\n').find_map(|line| line.strip_prefix(key.as_bytes()))?;
-    number(value.trim_ascii(), radix)
+    number(line_after(text, key)?.split(|&byte| byte == b'\t').next()?, radix)
 }
 
 pub fn number(digits: &[u8], radix: u32) -> Option<u64> {

@@ -2,7 +2,6 @@
 #![allow(unsafe_code)]
 
 pub mod ancestors;
-pub mod backlog;
 pub mod cgroup;
 pub mod children;
 pub mod clock;
@@ -12,13 +11,17 @@ pub mod errand;
 pub mod files;
 pub mod glance;
 pub mod heap;
+pub mod held_pipes;
 pub mod helper;
 pub mod kill;
 pub mod mark;
+pub mod net_tables;
 mod open_files;
 mod owner;
+mod pipes;
 pub mod procfs;
 pub mod scan;
+mod scripts;
 pub mod signals;
 mod sleep;
 pub mod sockets;
@@ -26,4 +29,5 @@ pub mod spawn;
 pub mod stderr;
 pub mod tcp;
 pub mod terminal;
+pub mod watch;
 pub mod witness;

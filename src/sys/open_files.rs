@@ -1,14 +1,17 @@
 //! What another process's descriptors are open on.
 
-use super::errand;
 use super::files::{self, Cached, numbered_entries};
 use super::procfs::read;
-use crate::facts::process::{Pid, Process, Stdin};
+use super::{errand, pipes};
+use crate::facts::process::{Channel, Pid, Process, Stdin};
+use crate::model::scan::source::ChannelEnd;
 use nix::errno::Errno;
 use nix::sys::stat;
 
 /// A pipe to a logger is among a process's first descriptors; a server may have thousands more.
 const DESCRIPTORS: usize = 128;
+/// A JVM opens all its jars before it listens.
+const DESCRIPTORS_BEFORE_LISTENER: usize = 2048;
 const NULL_DEVICE: libc::dev_t = libc::makedev(1, 3);
 
 /// What a descriptor is open on, and whether for writing. `None` if it is closed.
@@ -63,16 +66,26 @@ fn descriptors(pid: Pid, wanted: fn(&Cached) -> bool) -> nix::Result<Vec<(i32, C
     Ok(found)
 }
 
-pub fn written_pipes(pid: Pid) -> nix::Result<Vec<u64>> {
-    Ok(descriptors(pid, is_pipe)?
-        .iter()
-        .filter(|(_, _, writes)| *writes)
-        .map(|(_, pipe, _)| pipe.inode)
-        .collect())
+/// Its pipes, with or without a name, and its sockets.
+pub fn channel_ends(pid: Pid) -> nix::Result<Vec<ChannelEnd>> {
+    let ends = descriptors(pid, |file| is_pipe(file) || file.kind == libc::S_IFSOCK)?.into_iter();
+    let end = |(fd, file, is_for_writing): (i32, Cached, bool)| ChannelEnd {
+        fd,
+        channel: Channel { inode: file.inode, is_socket: !is_pipe(&file) },
+        is_for_writing,
+    };
+    Ok(ends.map(end).collect())
 }
 
-pub fn reads_a_pipe(pid: Pid) -> nix::Result<bool> {
-    Ok(descriptors(pid, is_pipe)?.iter().any(|(_, _, writes)| !writes))
+/// The nameless pipes and the sockets among these descriptors.
+pub fn channels(pid: Pid, fds: &[i32]) -> nix::Result<Vec<Channel>> {
+    fds.iter().filter_map(|fd| pipes::channel_at(&format!("/proc/{pid}/fd/{fd}")).transpose()).collect()
+}
+
+pub fn sockets(pid: Pid) -> nix::Result<Vec<u64>> {
+    let channels =
+        channels(pid, &numbered_entries(&format!("/proc/{pid}/fd"), DESCRIPTORS_BEFORE_LISTENER)?)?;
+    Ok(channels.into_iter().filter(|channel| channel.is_socket).map(|socket| socket.inode).collect())
 }
 
 pub fn unread_in_files(pid: Pid) -> nix::Result<u64> {

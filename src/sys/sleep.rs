@@ -2,14 +2,15 @@
 
 use super::files;
 use super::procfs::read;
-use crate::facts::process::{Asleep, Pid, Process, State};
+use crate::facts::process::{Asleep, Process, State};
 
 /// The kernel function, and the system call.
-const SLEEPS: [(&[u8], libc::c_long, Asleep); 4] = [
+const SLEEPS: [(&[u8], libc::c_long, Asleep); 5] = [
     (b"do_wait", libc::SYS_wait4, Asleep::ForChild),
     (b"sigsuspend", libc::SYS_rt_sigsuspend, Asleep::InSigsuspend),
     (b"sigtimedwait", libc::SYS_rt_sigtimedwait, Asleep::InSigwait),
     (b"pipe_write", libc::SYS_write, Asleep::OnFullPipe),
+    (b"pipe_read", libc::SYS_read, Asleep::OnEmptyPipe),
 ];
 
 pub fn of(process: &Process) -> nix::Result<Asleep> {
@@ -27,11 +28,4 @@ pub fn of(process: &Process) -> nix::Result<Asleep> {
         SLEEPS.iter().find(|(name, ..)| matches!(function.strip_suffix(*name), Some([] | [.., b'_'])))
     };
     Ok(known.map_or(Asleep::Otherwise, |&(.., asleep)| asleep))
-}
-
-pub fn stack_pointer(pid: Pid) -> nix::Result<Option<u64>> {
-    // The call's number, its arguments, the stack pointer and the program counter.
-    let mut buffer = [0; 256];
-    let mut words = read(pid, "syscall", &mut buffer)?.unwrap_or_default().rsplit(|&byte| byte == b' ');
-    Ok(words.nth(1).and_then(|word| files::number(word.get(2..)?, 16)))
 }

@@ -370,7 +370,7 @@ fn each_decision_and_each_exit_is_explained_once() {
             ),
             (
                 stop(su(app())),
-                "1000: decided su UserSwitch LookedThrough, decided >app App Signalled; 1500: gone su 7 at 1500",
+                "1000: decided su Host LookedThrough, decided >app App Signalled; 1500: gone su 7 at 1500",
             ),
             (
                 stop(sh([trap([Exit(0)]), Start(plain("worker")), Run(app())])),

@@ -42,10 +42,7 @@ fn by_the_table(run: &Run) -> Option<Vec<u8>> {
     let by_its_trap = command.is_shell()
         && command.in_handler
         && command.death.is_some_and(|(_, status)| status.signal().is_none());
-    let is_peers_int = run.config.peer.is_some()
-        && run.notes().any(|(_, note)| matches!(note, Note::Stopping { request: Some(INT), .. }));
     match () {
-        _ if is_peers_int && !run.config.follow => Some(vec![own]),
         _ if run.config.follow && own == 0 => None,
         _ if by_itself || run.got(0).any(is_told) || by_its_trap || run.config.scope != Scope::Auto => {
             Some(vec![own])
@@ -59,7 +56,7 @@ fn of_any_app(run: &Run) -> Vec<u8> {
     let (tasks, signalling) = (&run.kernel.tasks, run.signalling_began().unwrap_or_default());
     let is_app = |&(index, task): &(usize, &Task)| {
         let is_helper = task.kind.is_idler() || ["sh2", "stranger"].contains(&task.name) || task.hook;
-        let was_ended = run.was_frozen(index) && !task.caught.has(TERM) && task.kind != Kind::UserSwitch;
+        let was_ended = run.was_frozen(index) && !task.caught.has(TERM) && task.kind != Kind::Host;
         let was_killed = run.killed().any(|kill| kill.task == index);
         let had_ended = task.reaped.is_some_and(|at| at < signalling);
         !(is_helper || was_ended || was_killed || had_ended) || run.config.follow && !task.hook

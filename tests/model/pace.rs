@@ -72,10 +72,3 @@ fn an_orphan_is_signalled_on_time_between_two_polls() {
     let world = World { scan_cost: ms(30), ..stop(sh([Daemon(server("daemon", 100, 0)), Exec(app())])) };
     check([(world, "1030: TERM app; 1690: TERM daemon; 1790: exit 7")]);
 }
-
-#[test]
-fn wake_ups_are_counted_only_where_there_is_a_trap() {
-    let counts = |command| stop(command).play().scans.iter().any(|(_, look)| look.saw_trap);
-    assert!(counts(sh([trap([Exit(0)]), Start(app()), Wait])));
-    assert!(!counts(behind_sh(app())));
-}

@@ -139,6 +139,7 @@ fn machine(choices: &mut Choices, tame: bool) -> World {
         scan_cost: Duration::from_micros(choices.pick(&[100, 100, 2000])),
         details: choices.pick(&[usize::MAX, usize::MAX, usize::MAX, 2, 1]),
         has_pidfd: !choices.one_in(5),
+        tells_status: choices.one_in(2),
         lag: choices.pick(&[0, 200, 200, 5000]),
         reuses_pids: choices.one_in(4),
         seed: choices.below(1 << 16),

@@ -15,7 +15,7 @@ pub fn send(turn: &mut Turn, plan: &Plan, roster: &mut Roster, signal: Signal) -
     let any_handles = apps().any(|(_, tracked)| tracked.caught.has(signal));
     let chosen = apps().filter(|(_, tracked)| match any_handles {
         true => tracked.caught.has(signal),
-        false => tracked.is_signalled() || tracked.progress() == Progress::Held(Hold::Background),
+        false => tracked.progress().is_stopping() || tracked.progress() == Progress::Held(Hold::Background),
     });
     let mut has_killed = false;
     for index in Vec::from_iter(chosen.map(|(index, _)| index)) {

@@ -27,9 +27,11 @@ fn is_the_app(roster: &Roster, tracked: &Tracked) -> bool {
         Role::App => true,
         Role::Plain => !history.was_reader,
         Role::Trap => !history.was_reader && !tracked.ignored.has(Signal::TERM),
-        Role::Wrapper | Role::UserSwitch | Role::Idler => false,
+        Role::Wrapper | Role::Host | Role::Idler => false,
     };
     let is_its_equal =
         |rank| tracked.rank() <= rank && tracked.progress().has_its_turn() && !history.waited_for_app;
-    does_work && roster.ended_rank().is_none_or(is_its_equal)
+    does_work
+        && !(history.was_helper && roster.ended_rank().is_some())
+        && roster.ended_rank().is_none_or(is_its_equal)
 }

@@ -81,9 +81,10 @@ fn why(roster: &Roster, index: usize, signal: Signal) -> Why {
         }
         (Progress::Signalled(Signal::TERM), _) if tracked.kind() == Kind::Database => Why::WaitsForClients,
         (Progress::Signalled(_) | Progress::Ended, _) => Why::Working,
-        (Progress::Waiting(Wait::AlreadyStopping | Wait::ProbablyStopping), _) => Why::AlreadyStopping,
+        (Progress::Waiting(Wait::AlreadyStopping), _) => Why::AlreadyStopping,
         (Progress::Waiting(Wait::Reader | Wait::Flushing), _) => Why::Reader,
         (Progress::Waiting(_) | Progress::Freezing | Progress::Frozen, _) => Why::WaitedForOthers,
+        (Progress::Held(Hold::Helper), _) => Why::WaitedForOthers,
         (Progress::Held(Hold::Background), Some(shell)) => Why::Background(shell),
         (Progress::Held(Hold::Job), Some(shell)) => Why::Job(shell),
         (Progress::Held(_) | Progress::Undecided, Some(parent)) => Why::Owned(parent),

@@ -59,7 +59,7 @@ impl Blind {
         }
         let target = turn
             .commands_group()
-            .filter(|_| plan.scope == Scope::Group)
+            .filter(|_| turn.config.scope == Scope::Group)
             .unwrap_or(Target::Child(command.pid));
         let broadcast = Broadcast::send(turn, target, plan.signal);
         if turn.command.suspended_by().is_some() {

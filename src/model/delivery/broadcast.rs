@@ -44,11 +44,10 @@ impl Broadcast {
         Broadcast { signal, reach }
     }
 
-    fn covers(&self, turn: &Turn, plan: &Plan, tracked: &Tracked) -> bool {
+    fn covers(&self, turn: &Turn, tracked: &Tracked) -> bool {
         // A shell that outlives Ctrl-C must still be frozen, and `&` shields a process from it.
-        let is_missed = plan.scope == Scope::Auto
-            && (matches!(tracked.role(), Role::Wrapper | Role::UserSwitch)
-                || tracked.ignored.has(self.signal));
+        let is_missed = turn.config.scope == Scope::Auto
+            && (matches!(tracked.role(), Role::Wrapper | Role::Host) || tracked.ignored.has(self.signal));
         match self.reach {
             Reach::Command => turn.command.running_pid() == Some(tracked.pid()),
             Reach::CommandsGroup => turn.command.who().is_some_and(|command| command.pid == tracked.group),
@@ -59,8 +58,8 @@ impl Broadcast {
     }
 
     /// Tells the roster who got it.
-    pub fn record(&self, turn: &mut Turn, plan: &Plan, roster: &mut Roster) {
-        let covered = roster.living().filter(|(_, tracked)| self.covers(turn, plan, tracked));
+    pub fn record(&self, turn: &mut Turn, roster: &mut Roster) {
+        let covered = roster.living().filter(|(_, tracked)| self.covers(turn, tracked));
         for index in Vec::from_iter(covered.map(|(index, _)| index)) {
             // After Ctrl-C, it is the user who has suspended it.
             mark_signalled(turn, roster, index, self.signal, self.reach != Reach::TerminalsGroup);
@@ -73,14 +72,16 @@ impl Broadcast {
 pub fn send_by_scope(turn: &mut Turn, plan: &Plan, roster: &mut Roster) -> Option<Broadcast> {
     let command = &roster[roster.find(turn.command.running_pid()?)?];
     let (pid, group) = (command.pid(), command.group);
-    if let Some(target) = turn.commands_group().filter(|_| plan.scope == Scope::Group && group == pid) {
+    if let Some(target) = turn.commands_group().filter(|_| turn.config.scope == Scope::Group && group == pid)
+    {
         let broadcast = Broadcast::send(turn, target, plan.signal);
-        broadcast.record(turn, plan, roster);
+        broadcast.record(turn, roster);
         return Some(broadcast);
     }
     // With a terminal the group is drainit's own, so its members are signalled one by one.
-    let is_meant =
-        |tracked: &Tracked| tracked.pid() == pid || plan.scope == Scope::Group && tracked.group == group;
+    let is_meant = |tracked: &Tracked| {
+        tracked.pid() == pid || turn.config.scope == Scope::Group && tracked.group == group
+    };
     for index in
         Vec::from_iter(roster.living().filter(|(_, tracked)| is_meant(tracked)).map(|(index, _)| index))
     {

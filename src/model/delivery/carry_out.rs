@@ -23,7 +23,9 @@ pub fn advance(turn: &mut Turn, roster: &mut Roster, index: usize, next: Progres
         Progress::Signalled(signal) if is_stopped => &[signal, Signal::CONT],
         Progress::Signalled(signal) => &[signal],
         // `su` suspends itself when its child is frozen, and would continue that child.
-        Progress::Waiting(Wait::LookedThrough) => &[],
+        Progress::Waiting(Wait::LookedThrough | Wait::ForPause) => &[],
+        // A trap's shell may be paused after that.
+        Progress::Waiting(Wait::AlreadyStopping) if tracked.progress() == next => &[],
         Progress::Waiting(_) if is_stopped => &[Signal::CONT],
         _ => &[],
     };

@@ -10,13 +10,13 @@ mod rules;
 use super::plan::Plan;
 use super::roster::Roster;
 use super::turn::Turn;
-use crate::config::Scope;
+use crate::config::{Config, Scope};
 use crate::facts::Time;
 use crate::facts::action::{Action, Scan, Target};
 use crate::facts::event::Received;
 use crate::facts::note::Note;
 use crate::facts::process::Who;
-use crate::facts::progress::{Progress, Role, Wait};
+use crate::facts::progress::{Hold, Progress, Role, Wait};
 use crate::facts::signal::Signal;
 use blind::Blind;
 use broadcast::{Broadcast, Reach};
@@ -77,17 +77,19 @@ impl Delivery {
     }
 
     /// Fits the next scan to what the rules need.
-    pub fn shape(&self, scan: &mut Scan, plan: &Plan, roster: &Roster) {
+    pub fn shape(&self, scan: &mut Scan, config: &Config, plan: &Plan, roster: &Roster) {
         let reach = self.broadcast.reach();
         if roster.scans() >= FIRST_SCANS || reach.is_some_and(Reach::is_from_outside) {
             scan.details = usize::MAX;
         // Until the first signal is out, the few processes at the top are all that matter.
-        } else if plan.scope != Scope::Group
+        } else if config.scope != Scope::Group
             && !self.is_under_way(roster)
             && matches!(reach, None | Some(Reach::Command))
         {
             scan.sample = Some(SAMPLE);
         }
+        scan.taps = true;
+        scan.trapped = plan.trapped_request(config).filter(|_| roster.scans() == 0);
         self.rules.needs(scan);
     }
 
@@ -99,10 +101,10 @@ impl Delivery {
     pub fn scanned(&mut self, turn: &mut Turn, plan: &Plan, roster: &mut Roster, limit: Option<Time>) {
         match self.broadcast {
             Sent::Unrecorded(broadcast) => {
-                broadcast.record(turn, plan, roster);
+                broadcast.record(turn, roster);
                 self.broadcast = Sent::Recorded(broadcast.reach);
             }
-            Sent::Nothing if plan.scope != Scope::Auto && roster.scans() == 1 => {
+            Sent::Nothing if turn.config.scope != Scope::Auto && roster.scans() == 1 => {
                 if let Some(broadcast) = broadcast::send_by_scope(turn, plan, roster) {
                     self.broadcast = Sent::Unrecorded(broadcast);
                     turn.scan_now();
@@ -110,7 +112,7 @@ impl Delivery {
             }
             Sent::Nothing | Sent::Recorded(_) => {}
         }
-        if plan.scope == Scope::Auto || turn.command.running().is_none() {
+        if turn.config.scope == Scope::Auto || turn.command.running().is_none() {
             self.apply_rules(turn, plan, roster, limit);
         }
         watch_exits(turn, roster);
@@ -121,7 +123,13 @@ impl Delivery {
             now: turn.now,
             signal: plan.signal,
             is_chosen: turn.config.stop_signal.is_some(),
+            fits_servers: plan.fits_servers,
+            request: plan.request,
             command: turn.command.running_pid(),
+            began: plan.began,
+            length: turn.config.usual_deadline,
+            time_left: (plan.began + turn.config.usual_deadline).saturating_sub(turn.now),
+            kills: plan.kills && plan.length.is_some(),
             span: plan.deadline().map(|deadline| (self.began, deadline)),
             limit,
             awaits_dump: turn.config.dump_signal.is_some(),
@@ -145,6 +153,7 @@ impl Delivery {
         roster: &mut Roster,
         hook_runs: bool,
     ) -> bool {
+        self.rules.scan_failed(turn);
         let gives_up = blind::gives_up(turn, roster);
         if gives_up
             && let Some(broadcast) = self.blind.signal(turn, plan, roster, self.broadcast.reach(), hook_runs)
@@ -168,11 +177,14 @@ impl Delivery {
 /// Asks to hear of the exits that move the stop on, and raise no SIGCHLD in drainit.
 fn watch_exits(turn: &mut Turn, roster: &Roster) {
     let mut awaited = roster.living().filter(|&(index, tracked)| {
-        let (progress, is_wrapper) = (tracked.progress(), tracked.role() == Role::Wrapper);
-        progress.has_its_turn()
-            && progress != Progress::Waiting(Wait::Last)
-            && !is_wrapper
-            && roster.parent(index).is_some()
+        let Some(parent) = roster.parent(index).map(|parent| &roster[parent]) else { return false };
+        let is_next = match tracked.progress() {
+            Progress::Waiting(Wait::Last) | Progress::Freezing | Progress::Frozen => false,
+            Progress::Held(Hold::Helper) => true,
+            progress => progress.has_its_turn(),
+        };
+        // A trap's shell may be paused until its command has ended.
+        is_next || parent.role() == Role::Trap && parent.progress().is_stopping()
     });
     turn.act(Action::Watch(awaited.by_ref().take(MOST_WATCHED).map(|(_, tracked)| tracked.pid()).collect()));
     if awaited.next().is_some() {
@@ -194,8 +206,7 @@ pub fn refused(
     }
     roster.mark_refused(index);
     // `sudo` takes a signal from the user who started it, and passes it on as root.
-    let can_relay =
-        |&parent: &usize| roster[parent].role() == Role::UserSwitch && !roster[parent].is_signalled();
+    let can_relay = |&parent: &usize| roster[parent].role() == Role::Host && !roster[parent].is_signalled();
     match roster.parent(index).filter(can_relay) {
         Some(parent) => {
             turn.send(roster.target(parent), plan.signal);

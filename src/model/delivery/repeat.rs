@@ -20,7 +20,7 @@ pub fn recipients(
 ) -> Vec<(Target, Who, Signal)> {
     let signal = signal_for_request(turn.config, received.signal).unwrap_or(plan.signal);
     let is_by_group =
-        plan.scope == Scope::Group && matches!(sent, Some(Reach::CommandsGroup | Reach::Everyone));
+        turn.config.scope == Scope::Group && matches!(sent, Some(Reach::CommandsGroup | Reach::Everyone));
     let group = turn.commands_group().zip(turn.command.who()).filter(|_| is_by_group);
     let mut recipients = Vec::from_iter(group.map(|(group, command)| (group, command, signal)));
 
@@ -28,12 +28,14 @@ pub fn recipients(
         let has_it = group.is_some_and(|(_, command)| tracked.group == command.pid)
             || matches!(received.origin, Origin::Terminal { .. })
                 && Some(tracked.group) == turn.place.terminal_group;
-        let by_rules = plan.scope == Scope::Auto;
+        let by_rules = turn.config.scope == Scope::Auto;
         if let Some(first) =
             tracked.progress().signal().filter(|_| !has_it && (tracked.role().has_handler() || !by_rules))
         {
-            let keeps_first =
-                by_rules && first == Signal::TERM && (tracked.is_shell() || tracked.ignored.has(signal));
+            let is_fitted = Some(first) == tracked.draining_signal() && plan.fits_servers
+                || tracked.history().traps_request;
+            let keeps_first = is_fitted
+                || by_rules && first == Signal::TERM && (tracked.is_shell() || tracked.ignored.has(signal));
             recipients.push((roster.target(index), tracked.who, if keeps_first { first } else { signal }));
         }
     }

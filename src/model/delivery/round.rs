@@ -2,7 +2,7 @@
 
 use crate::facts::Time;
 use crate::facts::action::Scan;
-use crate::facts::process::Pid;
+use crate::facts::process::{Pid, State};
 use crate::facts::progress::{Hold, Progress, Role, Wait};
 use crate::facts::signal::Signal;
 use crate::model::roster::Roster;
@@ -13,6 +13,8 @@ use std::time::Duration;
 /// How long a reader or a `tail` has to reach the end of its input. `tail` may poll once a second.
 const FLUSH_TIME: Duration = Duration::from_secs(1);
 
+const FIRST_POLL: Duration = Duration::from_millis(2);
+
 /// A rule has the methods that it needs, and a memory of its own. They are called in this order.
 pub trait Rule {
     /// What the next scan must read for it.
@@ -20,6 +22,11 @@ pub trait Rule {
 
     /// Takes in a new scan.
     fn observe(&mut self, _round: &Round) {}
+
+    /// Whether the rule has seen another process signal this one.
+    fn has_seen_stopping(&self, _round: &Round, _index: usize) -> bool {
+        false
+    }
 
     /// Whether a process's turn has come, if this rule knows. Its parent has been judged.
     fn gate(&self, _round: &Round, _index: usize) -> Option<Gate> {
@@ -38,6 +45,9 @@ pub trait Rule {
 
     /// Remembers what was decided, and asks for the next scan if it waits for something that no event tells.
     fn conclude(&mut self, _round: &Round, _turn: &mut Turn) {}
+
+    /// Undoes what must not last while drainit can't see.
+    fn scan_failed(&mut self, _turn: &mut Turn) {}
 }
 
 pub enum Gate {
@@ -60,7 +70,16 @@ pub struct Moment {
     pub signal: Signal,
     /// The signal was chosen by `--stop-signal`.
     pub is_chosen: bool,
+    /// Known servers get the signal that drains them.
+    pub fits_servers: bool,
+    pub request: Option<Signal>,
     pub command: Option<Pid>,
+    /// When the stop began, how long its deadline is and what is left of that. Under `never`, the default's.
+    pub began: Time,
+    pub length: Duration,
+    pub time_left: Duration,
+    /// Whether the deadline ends the app.
+    pub kills: bool,
     /// From the first signal to the deadline.
     pub span: Option<(Time, Time)>,
     /// When what is left will be killed or reported.
@@ -73,7 +92,7 @@ pub struct Moment {
 
 impl Moment {
     pub fn quarter(&self, quarters: u32) -> Option<Time> {
-        self.span.map(|(from, to)| from + to.saturating_sub(from) / 4 * quarters)
+        self.span.map(|(from, to)| from + to.saturating_sub(from) * quarters / 4)
     }
 
     pub fn is_past_quarter(&self, quarters: u32) -> bool {
@@ -85,19 +104,38 @@ impl Moment {
         self.quarter(quarters).filter(|&at| at > self.now).into_iter().for_each(|at| turn.scan_by(at));
     }
 
-    /// Whether a short wait that began then goes on. It never uses more than half of what was left.
+    /// Whether a short wait that began then goes on.
     pub fn still_waits(&self, since: Time) -> bool {
-        let half = self.limit.map_or(FLUSH_TIME, |limit| limit.saturating_sub(since) / 2);
-        self.now < since + FLUSH_TIME.min(half)
+        self.now < self.end_of_short_wait(since)
     }
 
-    /// The same for a process that is, or would now be, in that wait.
+    /// It leaves half of the time for what comes after it.
+    fn end_of_short_wait(&self, since: Time) -> Time {
+        since + self.limit.map_or(FLUSH_TIME, |limit| FLUSH_TIME.min(limit.saturating_sub(since) / 2))
+    }
+
+    /// For a process that is, or would now be, in that wait. One that is copying lines is never cut short in silence.
+    fn end_of_wait(&self, tracked: &Tracked, wait: Wait) -> Time {
+        let since = if tracked.progress() == Progress::Waiting(wait) { tracked.since() } else { self.now };
+        if tracked.history().made_headway { since + FLUSH_TIME } else { self.end_of_short_wait(since) }
+    }
+
     pub fn keeps_waiting(&self, tracked: &Tracked, wait: Wait) -> bool {
-        self.still_waits(if tracked.progress() == Progress::Waiting(wait) {
-            tracked.since()
-        } else {
-            self.now
-        })
+        self.now < self.end_of_wait(tracked, wait)
+    }
+
+    /// Most such waits are over at once, so the first scan comes soon.
+    pub fn poll_during(&self, turn: &mut Turn, tracked: &Tracked, wait: Wait) {
+        turn.scan_by(self.end_of_wait(tracked, wait));
+        turn.poll();
+        if tracked.progress() != Progress::Waiting(wait) {
+            turn.scan_by(self.now + FIRST_POLL);
+        }
+    }
+
+    /// The signal that drains a known server, unless the user has chosen one.
+    pub fn draining_signal(&self, tracked: &Tracked) -> Option<Signal> {
+        tracked.draining_signal().filter(|_| self.fits_servers)
     }
 
     pub fn is_command(&self, tracked: &Tracked) -> bool {
@@ -108,7 +146,11 @@ impl Moment {
         // `&` leaves INT and QUIT ignored, and QUIT would make `tail` dump core.
         let is_in_vain = tracked.ignored.has(self.signal) && !(self.is_command(tracked) && self.is_chosen);
         let is_no_app = tracked.kind().is_idler() && !self.is_command(tracked);
-        if tracked.is_shell() || is_in_vain || is_no_app { Signal::TERM } else { self.signal }
+        match self.request {
+            Some(request) if tracked.history().traps_request => request,
+            _ if tracked.is_shell() || is_in_vain || is_no_app => Signal::TERM,
+            _ => self.signal,
+        }
     }
 }
 
@@ -134,33 +176,34 @@ impl<'a> Round<'a> {
         self.roster.parent(index).map(|parent| (&self.roster[parent], self.next[parent]))
     }
 
-    /// Whether a process handles its stop signal, or wraps something that does.
-    pub fn leads_to_handler(&self, index: usize) -> bool {
-        let wraps = |tracked: &Tracked| matches!(tracked.role(), Role::Wrapper | Role::UserSwitch);
-        let mut family = [(index, &self.roster[index])].into_iter().chain(self.roster.below(index));
-        family.any(|(_, tracked)| !wraps(tracked) && tracked.handles(self.moment.signal_for(tracked)))
+    /// A shell that ignores the signal and runs nothing, as one at its prompt does, is not stopping and never will.
+    pub fn is_idle_and_deaf(&self, index: usize) -> bool {
+        let tracked = &self.roster[index];
+        let is_deaf = tracked.role() == Role::Trap
+            && tracked.progress().signal().is_some_and(|signal| tracked.ignored.has(signal));
+        is_deaf && tracked.state == State::Sleeping && !self.roster.has_children(index)
     }
 
     /// Whether the next scan may yet show another app.
     pub fn is_unsure(&self) -> bool {
-        self.roster.partial || self.any(|next| matches!(next, Progress::Undecided | Progress::Freezing))
+        self.roster.partial
+            || self.any(|next| {
+                matches!(next, Progress::Undecided | Progress::Freezing | Progress::Waiting(Wait::ForPause))
+            })
     }
 
     pub fn an_app_is_stopping(&self) -> bool {
-        self.rulings().any(|(_, tracked, next)| tracked.role().has_handler() && next.signal().is_some())
+        self.rulings().any(|(index, tracked, next)| {
+            let takes_time = tracked.role().has_handler() || next == Progress::Waiting(Wait::AlreadyStopping);
+            takes_time && next.is_stopping() && !self.is_idle_and_deaf(index)
+        })
     }
 
     /// Whether all that has work to finish is gone.
     pub fn are_apps_gone(&self) -> bool {
         let has_work = |next| {
             use {Progress::*, Wait::*};
-            matches!(
-                next,
-                Undecided
-                    | Freezing
-                    | Held(Hold::Orphan)
-                    | Waiting(AlreadyStopping | ProbablyStopping | Flushing)
-            )
+            matches!(next, Undecided | Freezing | Held(Hold::Orphan) | Waiting(ForPause | Flushing))
         };
         !self.an_app_is_stopping() && !self.any(has_work)
     }

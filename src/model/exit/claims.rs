@@ -4,13 +4,13 @@ use crate::facts::Time;
 use crate::facts::process::{Id, Status, Stdin, Who};
 use crate::facts::progress::Role;
 use crate::facts::signal::Signal;
-use crate::model::tracked::{COMMAND, Rank, Tracked};
+use crate::model::tracked::{BEHIND_COMMAND, COMMAND, Rank, Tracked};
 use std::time::Duration;
 
 /// An app that outlasts its signal by this much has done some work on it.
 const WORK: Duration = Duration::from_millis(100);
-/// What a logger ranks below any app.
-const LOGGER: Rank = 100;
+/// What a logger or a helper ranks below any app.
+const ASIDE: Rank = 100;
 
 /// An app's bid to decide the exit code.
 #[derive(Clone, Copy, Debug)]
@@ -21,6 +21,8 @@ pub struct Claim {
     pub response: Response,
     /// When it ended, if that was neither in success nor of the stop signal.
     failed_at: Option<Time>,
+    /// Among equals, a trap speaks for its app, and a launcher's heirs speak for the launcher.
+    distance: u8,
     id: Id,
 }
 
@@ -57,7 +59,8 @@ impl Claims {
     /// Of the apps with the lowest rank, the first to fail decides; if none does, the oldest.
     pub fn add(&mut self, tracked: &Tracked, stop_signal: Signal) {
         let Some(claim) = claim(tracked, stop_signal) else { return };
-        let order = |claim: &Claim| (claim.rank, claim.failed_at.unwrap_or(Time::MAX), claim.id);
+        let order =
+            |claim: &Claim| (claim.rank, claim.distance, claim.failed_at.unwrap_or(Time::MAX), claim.id);
         let keep_better = |held: &mut Option<Claim>| {
             if held.is_none_or(|held| order(&claim) < order(&held)) {
                 *held = Some(claim);
@@ -74,7 +77,9 @@ impl Claims {
 /// `None` if it does not count as an app. What drainit kills has no say.
 fn claim(tracked: &Tracked, stop_signal: Signal) -> Option<Claim> {
     let history = tracked.history();
-    let end = tracked.end().filter(|_| !history.was_killed && !tracked.hook)?;
+    let end = tracked.end().filter(|_| {
+        !history.was_killed && !tracked.hook && !(history.is_newcomer && tracked.traps_above() > 0)
+    })?;
     let status = end.status?;
     let died_of_it = status.signal().is_some_and(|signal| [Signal::TERM, stop_signal].contains(&signal));
     let is_logger =
@@ -87,23 +92,29 @@ fn claim(tracked: &Tracked, stop_signal: Signal) -> Option<Claim> {
         }
         // bash with an EXIT trap, and mksh, catch TERM only to die of it.
         Role::Trap => !is_logger && !died_of_it,
-        Role::UserSwitch => history.had_app_as_child,
+        Role::Host => history.had_app_as_child && !history.childs_status_is_known,
         Role::Wrapper | Role::Idler => false,
     };
+    let leaves_heirs = tracked.leaves_heirs(stop_signal);
     let response = match tracked.role() {
         _ if !died_of_it => Response::Handled,
         // Some servers end a clean shutdown by raising the signal again. A runtime that
         // catches it only to restore the terminal does so at once.
         Role::App if tracked.is_signalled() && end.at >= tracked.since() + WORK => Response::Handled,
-        Role::App if history.had_children => Response::LeftToOthers,
+        _ if leaves_heirs => Response::LeftToOthers,
         _ => Response::Died,
     };
     let has_failed = ![0, stop_signal.exit_code(), Signal::TERM.exit_code()].contains(&status.code());
-    let rank = tracked.rank() + if is_logger { LOGGER } else { 0 };
+    let (rank, distance) = match () {
+        _ if is_logger || history.was_helper => (tracked.rank() + ASIDE, 0),
+        _ if leaves_heirs => (tracked.rank().max(BEHIND_COMMAND), u8::MAX),
+        _ => (tracked.rank(), tracked.traps_above()),
+    };
     is_app.then(|| Claim {
         who: tracked.who,
         status,
         rank,
+        distance,
         response,
         failed_at: has_failed.then_some(end.at),
         id: tracked.id(),

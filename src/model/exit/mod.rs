@@ -7,6 +7,7 @@ use super::command::Command;
 use super::deadline::Killed;
 use super::plan::Plan;
 use super::programs;
+use super::roster::Roster;
 use super::tracked::Tracked;
 use super::turn::Turn;
 use crate::config::Scope;
@@ -49,7 +50,7 @@ impl Exit {
     /// `tracked` is COMMAND, if the signal stage has seen it.
     pub fn command_exited(
         &mut self,
-        plan: Option<&Plan>,
+        scope: Scope,
         status: Status,
         tracked: Option<&Tracked>,
         remains: Option<&Process>,
@@ -62,7 +63,7 @@ impl Exit {
         // Ctrl-C ends dash before drainit can look through it.
         let was_interrupted = self.from_outside.is_some() && status.signal() == self.from_outside;
         self.command = match tracked {
-            _ if plan.is_some_and(|plan| plan.scope != Scope::Auto) => Say::Decides,
+            _ if scope != Scope::Auto => Say::Decides,
             Some(tracked) if was_ended(tracked) => Say::Nothing,
             None if !was_interrupted => Say::Decides,
             _ => Say::UnlessClaimed,
@@ -104,7 +105,7 @@ impl Exit {
     }
 
     /// The ending as far as the processes themselves show it. `explain` completes it.
-    pub fn conclude(&self, turn: &Turn, plan: &Plan) -> Ending {
+    pub fn conclude(&self, turn: &Turn, plan: &Plan, roster: &Roster) -> Ending {
         let (config, (who, status)) = (turn.config, self.decider(turn.command, plan));
         let was_requested = plan.request.is_some();
         let is_of_the_stop = |signal| {
@@ -131,7 +132,9 @@ impl Exit {
             who,
             kind: programs::kind_of(who.name.as_bytes()),
             status,
-            explanation: self.explanation(cause, status).filter(|_| !is_ctrl_c),
+            explanation: self
+                .explanation(cause, status)
+                .filter(|_| !is_ctrl_c && !roster.has_crashed(who.pid)),
             oom_kills: None,
             interrupted: is_ctrl_c
                 && code == status.code()

@@ -1,5 +1,6 @@
 //! Passing on the signals that request no stop.
 
+mod inherited;
 pub mod job_control;
 mod recipients;
 
@@ -52,11 +53,15 @@ impl Forwarder {
     /// A COMMAND that catches the signal gets it, and the tree need not be read. Nothing is
     /// remembered for the next signal, since COMMAND may execute another program at any time.
     pub fn glanced(&mut self, turn: &mut Turn, seen: Option<(Name, Signals)>, roster: &Roster) {
+        let takes_it = |who: Who, kind: Kind, caught: Signals, signal| {
+            caught.has(signal)
+                && kind != Kind::Host
+                && !is_frozen(roster, who.pid)
+                && !inherited::may_be_request(turn, kind, signal)
+        };
         match (turn.command.running().zip(seen), &self.waiting[..]) {
             (Some((who, (name, caught))), &[received])
-                if caught.has(received.signal)
-                    && programs::kind_of(name.as_bytes()) != Kind::UserSwitch
-                    && !is_frozen(roster, who.pid) =>
+                if takes_it(who, programs::kind_of(name.as_bytes()), caught, received.signal) =>
             {
                 self.waiting.clear();
                 self.pass_on(turn, Target::Child(who.pid), who, received);
@@ -73,7 +78,15 @@ impl Forwarder {
         }
     }
 
-    pub fn scanned(&mut self, turn: &mut Turn, tree: Option<&Tree>, roster: &Roster, is_stopping: bool) {
+    /// Returns a signal that the tree has shown to be a request to stop.
+    pub fn scanned(
+        &mut self,
+        turn: &mut Turn,
+        tree: Option<&Tree>,
+        roster: &Roster,
+        is_stopping: bool,
+    ) -> Option<Received> {
+        let mut request = None;
         for received in std::mem::take(&mut self.waiting) {
             turn.tick_again();
             let Some(tree) = tree else {
@@ -83,16 +96,21 @@ impl Forwarder {
                     .for_each(|who| self.pass_on(turn, Target::Child(who.pid), who, received));
                 continue;
             };
+            if !is_stopping && inherited::is_request(turn, tree, received) {
+                request = request.or(Some(received));
+                continue;
+            }
             for index in choose(turn, tree, received.signal) {
                 let process = &tree[index];
                 // `su` suspends itself with a frozen child, and would thaw it.
                 let stays_stopped = is_frozen(roster, process.pid())
-                    || is_stopping && process.kind() == Kind::UserSwitch && process.state == State::Stopped;
+                    || is_stopping && process.kind() == Kind::Host && process.state == State::Stopped;
                 if !stays_stopped && !terminal_reached(turn, process, received) {
                     self.pass_on(turn, tree.target(index), process.who, received);
                 }
             }
         }
+        request
     }
 
     pub fn pass_on(&mut self, turn: &mut Turn, target: Target, who: Who, received: Received) {

@@ -11,7 +11,7 @@ type Test<'a> = &'a dyn Fn(&Process) -> bool;
 /// Whether a signal goes past this process to those below it.
 fn passes_through(process: &Process, signal: Signal) -> bool {
     match classify::role(process, Signal::TERM) {
-        Role::UserSwitch => true,
+        Role::Host => true,
         Role::Wrapper | Role::Trap | Role::Idler => !process.handles(signal),
         Role::App | Role::Plain => false,
     }

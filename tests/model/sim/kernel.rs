@@ -3,6 +3,7 @@
 use super::program::{Program, Step};
 use super::{CONT, INT, KILL, QUIT, STOP, WINCH, ms};
 use drainit::facts::Time;
+use drainit::facts::action::{HeldPipe, Purpose};
 use drainit::facts::event::{Event, Origin, Place, Received};
 use drainit::facts::process::{Kind, Pid, Status, Stdin};
 use drainit::facts::signal::{Signal, Signals};
@@ -32,6 +33,7 @@ pub struct Task {
     pub group: Pid,
     pub session: Pid,
     pub name: &'static str,
+    pub command_line: &'static str,
     pub kind: Kind,
     pub hook: bool,
     pub root: bool,
@@ -48,20 +50,24 @@ pub struct Task {
     job_news: Option<Option<Signal>>,
     pub stdin: Stdin,
     pub stdout: Option<u64>,
+    /// A pipe that it reads by another descriptor than stdin.
+    pub captures: Option<u64>,
+    pub write_count: u64,
+    pub listens_on: Option<[u8; 4]>,
+    pub client_of: Option<&'static str>,
     pub behind_until: Time,
     pub makes_headway: bool,
     pub pages: u64,
 
     steps: Rc<[Step]>,
     pub todo: VecDeque<Step>,
-    handler: Option<(&'static [Signal], Rc<[Step]>)>,
+    pub handler: Option<(&'static [Signal], Rc<[Step]>)>,
     pub in_handler: bool,
     in_foreground: bool,
     last_code: u8,
     /// When it next runs, and whether it only waits for a CPU until then.
     due: Option<Time>,
     pub runnable: bool,
-    pub naps: u64,
     pub starved_until: Time,
 }
 
@@ -88,6 +94,7 @@ pub struct Kernel {
     /// drainit's pending signals.
     pub queue: VecDeque<Received>,
     pub sigchld: bool,
+    pub held_pipes: Vec<HeldPipe>,
     pub rng: Rng,
     /// A process waits up to this many microseconds for a CPU.
     pub lag: u64,
@@ -98,7 +105,18 @@ pub struct Kernel {
 impl Kernel {
     pub fn new(place: Place, seed: u64, lag: u64, reuses_pids: bool) -> Kernel {
         let (tasks, listed, queue, rng) = (Vec::new(), Vec::new(), VecDeque::new(), Rng::with_seed(seed));
-        Kernel { now: Time::ZERO, place, tasks, listed, queue, sigchld: false, rng, lag, reuses_pids }
+        Kernel {
+            now: Time::ZERO,
+            place,
+            tasks,
+            listed,
+            queue,
+            sigchld: false,
+            held_pipes: Vec::new(),
+            rng,
+            lag,
+            reuses_pids,
+        }
     }
 
     pub fn listed(&self) -> impl Iterator<Item = (usize, &Task)> {
@@ -142,6 +160,7 @@ impl Kernel {
         let Task { group, session, name, kind, hook, root, ignored, stdin, stdout, .. } = self.tasks[parent];
         let mut child =
             Task { group, session, name, kind, hook, root, ignored, stdin, stdout, ..Task::default() };
+        child.command_line = name;
         (child.parent, child.creator) = (Parent::Process(parent), Some(parent));
         // An inherited `/dev/null` is not its own.
         if stdin == Stdin::OwnNull {
@@ -158,7 +177,7 @@ impl Kernel {
         let task = &mut self.tasks[index];
         (task.name, task.kind, task.steps) = (program.name, program.kind, program.steps.clone());
         (task.caught, task.blocked, task.handler, task.in_handler) = Default::default();
-        task.todo = task.steps.iter().cloned().collect();
+        (task.command_line, task.todo) = (program.command_line, task.steps.iter().cloned().collect());
     }
 
     fn wake(&mut self, index: usize) {
@@ -254,8 +273,6 @@ impl Kernel {
             }
             if self.take_signal(index) || !self.tasks[index].stopped && self.step(index) {
                 self.wake(index);
-            } else {
-                self.tasks[index].naps += 1;
             }
         }
         self.now = self.now.max(time);
@@ -313,7 +330,7 @@ impl Kernel {
             }
             all_dead = false;
             // `su` suspends itself with its child, and continues the child when it runs again.
-            if self.tasks[index].kind == Kind::UserSwitch && self.tasks[child].stopped {
+            if self.tasks[index].kind == Kind::Host && self.tasks[child].stopped {
                 let is_news = self.tasks[child].job_news.take().is_some();
                 self.signal(if is_news { index } else { child }, if is_news { STOP } else { CONT });
             }
@@ -329,8 +346,12 @@ impl Kernel {
             Step::Wait => self.wait_for(index, false),
             Step::Foreground => self.wait_for(index, true),
             Step::ReadToEnd => {
-                let stdin = Some(self.tasks[index].stdin);
+                let stdin = Some(self.tasks[index].captures.map_or(self.tasks[index].stdin, Stdin::Pipe));
+                let withholds = |held: &HeldPipe| {
+                    held.purpose == Purpose::WithholdEnd && Some(Stdin::Pipe(held.tap.channel.inode)) == stdin
+                };
                 !self.listed().any(|(_, task)| task.is_alive() && task.stdout.map(Stdin::Pipe) == stdin)
+                    && !self.held_pipes.iter().any(withholds)
             }
             Step::Until(time) if time > self.now => {
                 self.tasks[index].due = Some(time);
@@ -357,6 +378,20 @@ impl Kernel {
                 self.fork(index, program, |child| child.in_foreground = true);
             }
             Step::Start(program) => self.fork(index, program, shield),
+            Step::StartJob(program) => self.fork(index, program, |child| child.group = 0),
+            Step::Capture(writer) => {
+                task.captures = Some(pipe);
+                task.todo.push_front(Step::Foreground);
+                self.fork(index, writer, |child| (child.in_foreground, child.stdout) = (true, Some(pipe)));
+            }
+            Step::Listen(address) => task.listens_on = Some(address),
+            Step::Connect(name) => task.client_of = Some(name),
+            Step::Print => {
+                task.write_count += 1;
+                if self.tasks[index].stdout.is_some_and(|pipe| !self.has_reader(pipe)) {
+                    self.die(index, Status::killed_by(Signal::PIPE));
+                }
+            }
             Step::Fork(program) => self.fork(index, program, |_| ()),
             Step::Pipe(writer, reader) => {
                 task.todo.push_front(Step::Foreground);
@@ -418,6 +453,15 @@ impl Kernel {
             | Step::ReadToEnd
             | Step::Until(_) => {}
         }
+    }
+
+    fn has_reader(&self, pipe: u64) -> bool {
+        self.listed().any(|(_, task)| {
+            task.is_alive() && (task.stdin == Stdin::Pipe(pipe) || task.captures == Some(pipe))
+        }) || self
+            .held_pipes
+            .iter()
+            .any(|held| held.purpose != Purpose::WithholdEnd && held.tap.channel.inode == pipe)
     }
 
     /// With a terminal, drainit is a member of the app's group.

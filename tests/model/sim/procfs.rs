@@ -1,13 +1,21 @@
 //! The simulated /proc. What is read of it, and of whom, is the product's own choice.
 
 use super::kernel::{Kernel, Parent, Task};
-use super::program::Step;
+use super::ms;
+use super::program::{LOOPBACK, Step};
+use drainit::facts::connection::{TcpSocket, UnixSocket};
 use drainit::facts::process::{Asleep, Details, Kind, Name, Pid, Process, State, Who};
+use drainit::facts::process::{Channel, Stdin};
 use drainit::facts::signal::Signals;
-use drainit::model::scan::{Reading, Source};
+use drainit::model::scan::source::{ChannelEnd, Reading, Source};
+use std::net::SocketAddr;
 
 pub fn who(task: &Task) -> Who {
     Who { pid: task.pid, name: Name::new(task.name.as_bytes()) }
+}
+
+fn pipe(inode: u64) -> Channel {
+    Channel { inode, is_socket: false }
 }
 
 impl Kernel {
@@ -32,6 +40,13 @@ impl Kernel {
             group: task.group,
             session: task.session,
             started: index as u64,
+            age: self.now - task.born,
+            cpu_time: if matches!(task.todo.front(), Some(Step::Compute)) {
+                self.now - task.born
+            } else {
+                ms(0)
+            },
+            status: task.death.map(|(_, status)| status),
             state: match task {
                 _ if !task.is_alive() => State::Zombie,
                 _ if task.hangs_on_disk() => State::Blocked,
@@ -45,8 +60,7 @@ impl Kernel {
             blocked: shown(task.blocked),
             faults: task.pages,
             childrens_faults: reaped.map(|child| child.pages + 1).sum(),
-            hook: false,
-            details: None,
+            ..Process::default()
         }
     }
 
@@ -68,7 +82,7 @@ impl Source for Kernel {
     }
 
     fn command_line(&mut self, pid: Pid) -> Reading<Vec<u8>> {
-        Ok(self.task(pid).name.into())
+        Ok(self.task(pid).command_line.replace(' ', "\0").into())
     }
 
     fn details(&mut self, process: &Process) -> Reading<Option<Details>> {
@@ -77,27 +91,22 @@ impl Source for Kernel {
             Some(Step::Wait) if task.kind == (Kind::Shell { almquist: true }) => Asleep::InSigsuspend,
             Some(Step::Wait | Step::Foreground) if task.name == "ksh" => Asleep::InSigsuspend,
             Some(Step::Wait | Step::Foreground) => Asleep::ForChild,
+            Some(Step::ReadToEnd) => Asleep::OnEmptyPipe,
             _ => Asleep::Otherwise,
         };
         let unread = if task.name == "tail" { 0 } else { self.unread(task) };
-        Ok(Some(Details { asleep, stdin: task.stdin, unread, ..Details::default() }))
+        let stdin_has_writers = Some(
+            self.listed().any(|(_, it)| it.is_alive() && it.stdout.map(Stdin::Pipe) == Some(task.stdin)),
+        );
+        Ok(Some(Details { asleep, stdin: task.stdin, stdin_has_writers, unread, ..Details::default() }))
     }
 
-    fn waiting_at(&mut self, pid: Pid) -> Reading<Option<u64>> {
-        let task = self.task(pid);
-        Ok((!task.runnable && !task.stopped).then_some(task.in_handler.into()))
+    fn pending(&mut self, pid: Pid) -> Reading<Signals> {
+        Ok(self.task(pid).pending)
     }
 
-    fn naps(&mut self, pid: Pid) -> Reading<Option<u64>> {
-        Ok(Some(self.task(pid).naps))
-    }
-
-    fn written_pipes(&mut self, pid: Pid) -> Reading<Vec<u64>> {
-        Ok(Vec::from_iter(self.task(pid).stdout))
-    }
-
-    fn reads_a_pipe(&mut self, _: Pid) -> Reading<bool> {
-        Ok(false)
+    fn write_count(&mut self, pid: Pid) -> Reading<u64> {
+        Ok(self.task(pid).write_count)
     }
 
     fn unread_in_files(&mut self, pid: Pid) -> Reading<u64> {
@@ -106,5 +115,68 @@ impl Source for Kernel {
 
     fn has_hook_mark(&mut self, pid: Pid) -> bool {
         self.task(pid).hook
+    }
+
+    fn script_passes(&mut self, pid: Pid, test: &dyn Fn(&[u8]) -> bool) -> bool {
+        let signals = self.task(pid).handler.iter().flat_map(|(signals, _)| *signals);
+        test(signals.fold("trap ': stop'".to_owned(), |text, signal| format!("{text} {signal}")).as_bytes())
+    }
+
+    fn channel_ends(&mut self, pid: Pid) -> Reading<Vec<ChannelEnd>> {
+        let task = self.task(pid);
+        let stdin = if let Stdin::Pipe(pipe) = task.stdin { Some(pipe) } else { None };
+        let ends = [(0, stdin), (1, task.stdout), (3, task.captures)].into_iter();
+        Ok(ends
+            .filter_map(|(fd, inode)| Some(ChannelEnd { fd, channel: pipe(inode?), is_for_writing: fd == 1 }))
+            .collect())
+    }
+
+    fn outputs(&mut self, pid: Pid) -> Reading<Vec<Channel>> {
+        Ok(Vec::from_iter(self.task(pid).stdout.map(pipe)))
+    }
+
+    fn reading_end(&mut self, channel: Channel) -> Option<Channel> {
+        Some(channel)
+    }
+
+    fn unread_in_pipe(&mut self, _: Pid, _: i32) -> Option<u64> {
+        Some(0)
+    }
+
+    /// A task's listener has its pid for an inode and a port, and a client's socket a thousand more.
+    fn sockets(&mut self, pid: Pid) -> Reading<Option<Vec<u64>>> {
+        let task = self.task(pid);
+        let inodes = [task.listens_on.map(|_| pid), task.client_of.map(|_| pid + 1000)];
+        Ok(Some(inodes.into_iter().flatten().map(|inode| inode as u64).collect()))
+    }
+
+    fn user(&mut self, _: Pid) -> Reading<Option<u32>> {
+        Ok(None)
+    }
+
+    fn tcp_sockets(&mut self) -> Vec<TcpSocket> {
+        let socket = |inode: Pid, state, address, port: Pid| {
+            let address = SocketAddr::from((address, port as u16));
+            TcpSocket {
+                inode: inode as u64,
+                user: 0,
+                local: address,
+                remote: address,
+                state,
+                unsent: 0,
+                unread: 0,
+            }
+        };
+        let listeners =
+            self.listed().filter_map(|(_, task)| Some(socket(task.pid, 10, task.listens_on?, task.pid)));
+        let clients = self.listed().filter_map(|(_, task)| {
+            let (_, server) = self.listed().find(|(_, server)| Some(server.name) == task.client_of)?;
+            Some(socket(task.pid + 1000, 1, LOOPBACK, server.pid))
+        });
+        listeners.chain(clients).collect()
+    }
+
+    fn unix_sockets(&mut self) -> Vec<UnixSocket> {
+        Vec::new()
     }
 }

@@ -9,9 +9,13 @@ use drainit::model::programs::kind_of;
 use std::fmt;
 use std::rc::Rc;
 
+pub const LOOPBACK: [u8; 4] = [127, 0, 0, 1];
+pub const ANYWHERE: [u8; 4] = [0; 4];
+
 #[derive(Clone)]
 pub struct Program {
     pub name: &'static str,
+    pub command_line: &'static str,
     pub kind: Kind,
     pub steps: Rc<[Step]>,
 }
@@ -30,6 +34,10 @@ pub enum Step {
     LogTo(Program),
     /// `exec < <(a)`
     ReadFrom(Program),
+    /// `x=$(a)`
+    Capture(Program),
+    /// `a &` under `set -m`
+    StartJob(Program),
     /// `(setsid a &)`
     Daemon(Program),
     Exec(Program),
@@ -59,6 +67,11 @@ pub enum Step {
     Sigwait(&'static [Signal], Rc<[Step]>),
     Ignore(Signal),
     DropHandlers,
+    Listen([u8; 4]),
+    /// To the task of that name.
+    Connect(&'static str),
+    /// A line to its stdout. It dies of SIGPIPE if nothing holds the other end.
+    Print,
     /// From now on drainit may not signal it or its children.
     BecomeRoot,
     /// It has log lines to copy until then.
@@ -76,13 +89,14 @@ pub enum Step {
 
 impl fmt::Debug for Program {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}{:?}", self.name, self.steps)
+        write!(f, "{}{:?}", self.command_line, self.steps)
     }
 }
 
 /// The name decides what drainit takes it for. `sh2` is a shell too.
-pub fn program(name: &'static str, steps: impl Into<Rc<[Step]>>) -> Program {
-    Program { name, kind: kind_of(name.as_bytes()), steps: steps.into() }
+pub fn program(command_line: &'static str, steps: impl Into<Rc<[Step]>>) -> Program {
+    let name = command_line.split(' ').next().unwrap();
+    Program { name, command_line, kind: kind_of(name.as_bytes()), steps: steps.into() }
 }
 
 pub fn sh(steps: impl Into<Rc<[Step]>>) -> Program {
@@ -108,6 +122,11 @@ pub fn server(name: &'static str, drain: u64, code: u8) -> Program {
 
 pub fn app() -> Program {
     server("app", 500, 7)
+}
+
+/// The same as `server`, and it listens.
+pub fn listener(name: &'static str, address: [u8; 4], drain: u64, code: u8) -> Program {
+    program(name, [Listen(address), Exec(server(name, drain, code))])
 }
 
 /// Takes the stop signal, and never finishes.

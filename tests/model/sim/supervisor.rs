@@ -117,9 +117,17 @@ impl Supervisor<'_> {
                 return self.run;
             }
             self.wait();
-            if self.is_stirred() {
-                self.watched.clear();
-                self.tell(Event::WatchedExit);
+            let tasks = &self.run.kernel.tasks;
+            let exited =
+                self.watched.extract_if(.., |index| !tasks[*index].is_alive()).map(|index| &tasks[index]);
+            // Only a recent kernel tells the status of a process that another has reaped.
+            let status = |task: &Task| {
+                task.death
+                    .filter(|_| task.reaped.is_none() || self.run.world.tells_status)
+                    .map(|(_, status)| status)
+            };
+            for event in Vec::from_iter(exited.map(|task| Event::WatchedExit(task.pid, status(task)))) {
+                self.tell(event);
             }
             // One signal a turn. SIGCHLD's number is above those that matter here.
             match self.run.kernel.queue.pop_front() {
@@ -257,7 +265,11 @@ impl Supervisor<'_> {
                 self.run.most_watched = self.run.most_watched.max(pids.len());
                 let watchable = pids.iter().filter(|_| self.run.world.has_pidfd);
                 self.watched = watchable.filter_map(|&pid| self.run.kernel.find(pid)).collect();
-                return (self.watched.len() < pids.len()).then_some(Event::Unwatched);
+                let gone = pids
+                    .iter()
+                    .find(|&&pid| self.run.kernel.find(pid).is_none())
+                    .map(|&pid| Event::WatchedExit(pid, None));
+                return gone.or((self.watched.len() < pids.len()).then_some(Event::Unwatched));
             }
             Action::RunHook(kind) => {
                 let World { pre_stop, post_stop, .. } = &self.run.world;
@@ -271,6 +283,10 @@ impl Supervisor<'_> {
                 let kills = OomKills { since_start: 1, lately: true, limit: None, peak_pages };
                 let oom_kills = self.run.world.had_oom_kill.then_some(kills);
                 return Some(Event::Inquired(Findings { oom_kills, never_started: false }));
+            }
+            Action::HoldPipes(ref pipes) => {
+                let is_news = std::mem::replace(&mut self.run.kernel.held_pipes, pipes.clone()) != *pipes;
+                is_news.then_some(())?;
             }
             Action::Exit => self.run.exited = true,
             _ => {}
@@ -332,11 +348,14 @@ impl Supervisor<'_> {
         let unlucky = self.run.kernel.rng.u8(..100) < world.failing_scans;
         let details = if scan.details == usize::MAX { usize::MAX } else { scan.details.min(world.details) };
         let sample = scan.sample.map(|ends| ends.min(details.saturating_add(1)));
-        let (as_if_huge, place) = (Scan { details, sample, ..*scan }, world.place);
+        let (as_if_huge, place, cost) = (Scan { details, sample, ..*scan }, world.place, world.scan_cost);
         let tree = match () {
             _ if unlucky || gives_up.is_some() || self.is_within(&world.blind) => None,
             _ if self.is_within(&world.hidden) => Some(Tree::default()),
-            _ => scan::read(&mut self.run.kernel, place.pid, &as_if_huge).ok(),
+            _ => scan::read(&mut self.run.kernel, place.pid, &as_if_huge).ok().map(|mut tree| {
+                tree.cost = cost;
+                tree
+            }),
         };
         self.run.failed_scans += u32::from(tree.is_none() || self.is_within(&world.hidden));
         self.run.scans.push((self.now(), *scan));

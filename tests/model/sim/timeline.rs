@@ -74,6 +74,9 @@ fn note_in_words(note: &Note) -> String {
             let verb = if matches!(note, Note::Killed(_)) { "killed" } else { "overdue" };
             format!("{verb} {} {why} {}", survivor.who.name, millis(&survivor.had))
         }
+        Note::Presumed { who, ground, .. } => format!("presumed {} {ground:?}", who.name),
+        Note::ServerCut(who, _) => format!("cut {}", who.name),
+        Note::Crashed(who, status, _) => format!("crashed {} {}", who.name, status.code()),
         Note::KilledMore(count) => format!("killed {count} more"),
         note => format!("{note:?}"),
     }
@@ -134,6 +137,9 @@ impl Run {
             }
             Record::Action(Action::ForgetOomKills(1)) => "forget one OOM kill".into(),
             Record::Action(Action::ForgetOomKills(_)) => "forget all OOM kills".into(),
+            Record::Action(Action::HoldPipes(pipes)) => {
+                format!("pipes {:?}", Vec::from_iter(pipes.iter().map(|pipe| pipe.purpose)))
+            }
             Record::Action(Action::Suspend(signal)) => format!("suspend by {}", short(*signal)),
             Record::Action(action) => format!("{action:?}"),
         }
@@ -172,8 +178,18 @@ impl Run {
 }
 
 /// The notes that a table leaves out unless it names them.
-const CHATTER: [&str; 9] =
-    ["outside", "stopping", "signalling", "forwarded", "decided", "gone", "reaped", "forget", "ending"];
+const CHATTER: [&str; 10] = [
+    "outside",
+    "stopping",
+    "signalling",
+    "forwarded",
+    "decided",
+    "gone",
+    "reaped",
+    "forget",
+    "ending",
+    "pipes",
+];
 
 /// Checks each row's timeline: every signal sent, every note but the chatter, and the exit.
 #[track_caller]

@@ -3,13 +3,16 @@
 use crate::facts::progress::{Progress, Wait};
 use crate::model::delivery::round::{Round, Rule};
 
+const STOPPING: Progress = Progress::Waiting(Wait::AlreadyStopping);
+
 pub struct AlreadyStopping;
 
 impl Rule for AlreadyStopping {
     /// Many apps give up their handler at the first signal, so that a second one ends them.
     fn judge(&self, round: &Round, index: usize) -> Option<Progress> {
         let tracked = &round.roster[index];
-        let has_lost_handler = tracked.history().first_caught.0 & !tracked.caught.0 != 0;
-        (has_lost_handler && !tracked.is_shell()).then_some(Progress::Waiting(Wait::AlreadyStopping))
+        let has_lost_handler =
+            !tracked.is_shell() && tracked.history().first_caught.0 & !tracked.caught.0 != 0;
+        (has_lost_handler || tracked.progress() == STOPPING).then_some(STOPPING)
     }
 }

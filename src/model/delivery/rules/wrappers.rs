@@ -1,4 +1,5 @@
-//! A wrapper is frozen and looked through, so that it can't run its next line. It is ended after its children.
+//! A wrapper is frozen and looked through, so that it can't run its next line or take its child's end for the
+//! end of a job. It is ended after its children.
 
 use crate::facts::process::State;
 use crate::facts::progress::{Progress, Role, Wait};
@@ -38,7 +39,7 @@ impl Rule for Wrappers {
         })
     }
 
-    /// A wrapper is needed by all that is below it, but for a reader of its own output.
+    /// A wrapper is needed by all that is below it, but for one that waits for the end of its output.
     fn review(&mut self, round: &mut Round) -> Review {
         let (roster, may_the_last_go) = (round.roster, round.may_the_last_go());
         let mut is_needed = vec![roster.partial; round.next.len()];
@@ -48,8 +49,10 @@ impl Rule for Wrappers {
             if round.next[index] == Progress::Frozen && is_due && !is_needed[index] {
                 round.next[index] = Progress::Ended;
             } else if let Some(parent) = roster.parent(index) {
+                let reads_it = tracked.reads().iter().any(|pipe| roster[parent].writes().contains(pipe));
+                let is_deaf = round.next[index].signal().is_some_and(|signal| tracked.ignored.has(signal));
                 is_needed[parent] |=
-                    round.next[index] != Progress::Waiting(Wait::Reader) || !roster[parent].feeds(tracked);
+                    !(reads_it && (is_deaf || round.next[index] == Progress::Waiting(Wait::Reader)));
             }
         }
         Review::Done
@@ -62,7 +65,7 @@ impl Rule for Wrappers {
                 turn.scan_by(turn.now + FREEZING_TIME);
             // drainit hears only of its own children being continued.
             } else if round.parent(index).is_some() {
-                turn.poll();
+                turn.poll_slowly();
             }
         }
     }

@@ -1,63 +1,77 @@
 //! What a scan reads, and of whom. `sys` and the simulator each supply the readings.
 
+mod script;
+mod sockets;
+pub mod source;
+mod taps;
+
 use super::{classify, programs};
 use crate::facts::action::Scan;
 use crate::facts::process::{Asleep, Details, Idling, Kind, Pid, Process, State, Stdin};
 use crate::facts::progress::Role;
 use crate::facts::signal::Signal;
 use crate::facts::tree::{self, Tree};
+use source::{ChannelEnd, Failed, Reading, Source};
 
 /// More than a scan and the decisions on it can need. The heap's reserve always has room for a few.
 const BYTES_PER_PROCESS: usize = 2048;
 const FEW: usize = 128;
 
-/// The scan can't go on: /proc is of no use, memory is short, or its time is up.
-pub struct Failed;
-
-pub type Reading<T> = Result<T, Failed>;
-
-/// /proc. An answer of `None` means that the process is gone, or is not drainit's to read.
-pub trait Source {
-    /// Every process but drainit's own, in pid order.
-    fn pids(&mut self) -> Reading<Vec<Pid>>;
-    /// Its sets of signals end at 31, unless `real_time` is asked for.
-    fn process(&mut self, pid: Pid, real_time: bool) -> Reading<Option<Process>>;
-    /// Its start. It is empty while the process executes a program or exits.
-    fn command_line(&mut self, pid: Pid) -> Reading<Vec<u8>>;
-    /// Where it sleeps and what its stdin is.
-    fn details(&mut self, process: &Process) -> Reading<Option<Details>>;
-    /// For a shell: its stack pointer in the system call where it sleeps.
-    fn waiting_at(&mut self, pid: Pid) -> Reading<Option<u64>>;
-    fn naps(&mut self, pid: Pid) -> Reading<Option<u64>>;
-    fn written_pipes(&mut self, pid: Pid) -> Reading<Vec<u64>>;
-    fn reads_a_pipe(&mut self, pid: Pid) -> Reading<bool>;
-    /// How far the files that it reads have grown past its place in them.
-    fn unread_in_files(&mut self, pid: Pid) -> Reading<u64>;
-    fn has_hook_mark(&mut self, pid: Pid) -> bool;
-}
+/// How many shells' scripts are searched for a trap.
+const FEW_SCRIPTS: usize = 8;
 
 pub fn read(source: &mut impl Source, own_pid: Pid, scan: &Scan) -> Reading<Tree> {
     let mut tree = read_shape(source, own_pid, scan)?;
     mark_hooks(source, &mut tree, scan);
-    read_details(source, &mut tree, scan)?;
-
-    let has = |tree: &Tree, role| {
-        tree.living().any(|(_, process)| classify::role(process, scan.stop_signal) == role)
-    };
-    let counts_naps = scan.saw_trap || has(&tree, Role::Trap);
-    let has_pipes =
-        !tree.partial && tree.living().any(|(_, process)| matches!(process.stdin(), Stdin::Pipe(_)));
     for index in tree.indices() {
-        let (pid, role) = (tree[index].pid(), classify::role(&tree[index], scan.stop_signal));
+        // A fork has its parent's name, and may well ignore INT for reasons of its own.
+        let parent = &tree[index];
+        let is_own =
+            |child: &Process| !child.was_put_in_background(parent) || child.who.name == parent.who.name;
+        let has_own_child = tree.children(index).any(|(_, child)| is_own(child));
+        tree[index].has_own_child = has_own_child;
+    }
+    read_details(source, &mut tree, scan)?;
+    if let Some(signal) = scan.trapped {
+        read_traps(source, &mut tree, signal);
+    }
+    if scan.taps {
+        taps::read(source, &mut tree)?;
+    }
+    if scan.sockets {
+        sockets::read(source, &mut tree)?;
+    }
+    read_pipes(source, &mut tree, scan)?;
+    Ok(tree)
+}
+
+/// Shells catch INT for their own use, so only the script tells whether there is a trap on it.
+fn read_traps(source: &mut impl Source, tree: &mut Tree, signal: Signal) {
+    let shells = tree.living().filter(|(_, process)| process.is_shell() && process.caught.has(signal));
+    for (index, pid) in Vec::from_iter(shells.take(FEW_SCRIPTS).map(|(index, shell)| (index, shell.pid()))) {
+        let traps_request = source.script_passes(pid, &|text| script::sets_trap(text, signal));
+        tree[index].details.iter_mut().for_each(|details| details.traps_request = traps_request);
+    }
+}
+
+/// Who holds which pipe matters only if some process may be waiting for another through one.
+fn read_pipes(source: &mut impl Source, tree: &mut Tree, scan: &Scan) -> Reading<()> {
+    let may_wait = |process: &Process| {
+        matches!(process.stdin(), Stdin::Pipe(_))
+            || process.details.is_some()
+                && (!process.taps.is_empty() || process.ignored.has(scan.stop_signal) && !process.is_shell())
+    };
+    if tree.partial || !tree.living().any(|(_, process)| may_wait(process)) {
+        return Ok(());
+    }
+    for index in tree.indices() {
+        let pid = tree[index].pid();
         let Some(details) = &mut tree[index].details else { continue };
-        if counts_naps && role == Role::App {
-            details.naps = source.naps(pid)?;
-        }
-        if has_pipes {
-            details.writes = source.written_pipes(pid)?;
+        for end in source.channel_ends(pid)?.into_iter().filter(|end| !end.channel.is_socket) {
+            if end.is_for_writing { &mut details.writes } else { &mut details.reads }.push(end.channel.inode);
         }
     }
-    Ok(tree)
+    Ok(())
 }
 
 fn read_shape(source: &mut impl Source, own_pid: Pid, scan: &Scan) -> Reading<Tree> {
@@ -148,28 +162,35 @@ fn describe(source: &mut impl Source, process: &mut Process, scan: &Scan) -> Rea
     let command_line = source.command_line(pid)?;
     // A shell's fork has the shell's handlers until it executes the program, so they are read after its name.
     if let Some(again) = source.process(pid, scan.real_time)?.filter(|again| again.id() == process.id()) {
-        (process.who, process.state) = (again.who, again.state);
+        (process.who, process.state, process.status) = (again.who, again.state, again.status);
         (process.blocked, process.ignored, process.caught) = (again.blocked, again.ignored, again.caught);
     }
     let kind =
         programs::kind_of(if command_line.is_empty() { process.who.name.as_bytes() } else { &command_line });
-    let readable = source.details(process)?;
-    let is_readable = readable.is_some();
-    let mut details =
-        Details { kind, ..readable.unwrap_or(Details { stdin: Stdin::Unreadable, ..Details::default() }) };
-
+    let unreadable = Details { stdin: Stdin::Unreadable, ..Details::default() };
+    let mut details = Details {
+        kind,
+        waits_for: programs::waits_for(kind, &command_line),
+        ..source.details(process)?.unwrap_or(unreadable)
+    };
+    if process.state == State::Stopped {
+        details.pending = source.pending(pid)?;
+    }
     let at_work = process.state != State::Sleeping || details.asleep == Asleep::OnFullPipe;
     match kind {
-        Kind::Shell { .. } if is_readable && process.caught.has(Signal::TERM) => {
-            details.waiting_at = source.waiting_at(pid)?
+        Kind::Shell { .. } if process.caught.has(Signal::TERM) || process.caught.has(scan.stop_signal) => {
+            details.write_count = source.write_count(pid)?;
         }
-        Kind::Shell { .. } => {}
-        _ if process.caught.has(scan.stop_signal) => {}
+        _ if kind.is_shell() || process.caught.has(scan.stop_signal) => {}
         Kind::Idler(Idling::FollowsFiles) => {
             details.unread += source.unread_in_files(pid)?;
             details.behind = at_work || details.unread > 0;
         }
-        _ => details.behind = at_work && (kind.is_idler() || source.reads_a_pipe(pid)?),
+        _ if at_work => {
+            let reads_a_pipe = |end: &ChannelEnd| !end.channel.is_socket && !end.is_for_writing;
+            details.behind = kind.is_idler() || source.channel_ends(pid)?.iter().any(reads_a_pipe);
+        }
+        _ => {}
     }
     process.details = Some(details);
     Ok(())

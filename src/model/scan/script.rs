@@ -1,0 +1,53 @@
+//! Whether a script's text sets a trap on a signal.
+
+use crate::facts::signal::Signal;
+use crate::text::contains;
+
+/// When in doubt it does, since the shell then gets the signal as it would from any init.
+pub fn sets_trap(text: &[u8], signal: Signal) -> bool {
+    let (name, number) = (signal.name().map_or("", |name| &name[3..]).as_bytes(), signal.0.to_string());
+    let is_signal = |word: &[u8]| {
+        let word = word.to_ascii_uppercase();
+        word.strip_prefix(b"SIG").unwrap_or(&word) == name || word == number.as_bytes()
+    };
+    let is_word_start = |at: usize| at == 0 || !text[at - 1].is_ascii_alphanumeric();
+    let is_comment = |at: usize| {
+        text[..at]
+            .rsplit(|&byte| byte == b'\n')
+            .next()
+            .is_some_and(|line| line.trim_ascii_start().starts_with(b"#"))
+    };
+    let mut traps = (0..text.len())
+        .filter(|&at| text[at..].starts_with(b"trap ") && is_word_start(at) && !is_comment(at));
+    // zsh also takes a function of this name for a trap.
+    contains(text, &[b"TRAP", name].concat())
+        || traps.any(|at| match &arguments(&text[at + 5..])[..] {
+            [action, signals @ ..] => {
+                !matches!(&action[..], b"" | b"-") && signals.iter().any(|word| is_signal(word))
+            }
+            [] => false,
+        })
+}
+
+/// The words up to the end of the command, without their quotes.
+fn arguments(text: &[u8]) -> Vec<Vec<u8>> {
+    let (mut words, mut word, mut quote) = (Vec::new(), None::<Vec<u8>>, None);
+    let mut bytes = text.iter().copied().take(MOST_BYTES);
+    while let Some(byte) = bytes.next() {
+        match (quote, byte) {
+            (Some(open), _) if byte == open => quote = None,
+            (None | Some(b'"'), b'\\') => {
+                word.get_or_insert_default().extend(bytes.next().filter(|&byte| byte != b'\n'))
+            }
+            (None, b'"' | b'\'') => (quote, _) = (Some(byte), word.get_or_insert_default()),
+            (None, b' ' | b'\t') => words.extend(word.take()),
+            (None, b'\n' | b';' | b'&' | b'|' | b')' | 0) => break,
+            _ => word.get_or_insert_default().push(byte),
+        }
+    }
+    words.extend(word);
+    words
+}
+
+/// No trap's command is longer.
+const MOST_BYTES: usize = 4096;
