@@ -30,6 +30,12 @@ fn an_oom_kill_behind_a_shell() {
 }
 
 #[test]
+fn an_oom_kill_of_an_app_whose_start_script_ran_many_commands() {
+    let script = format!("i=0; while [ $((i += 1)) -le 500 ]; do sh -c true; done; exec {GLUTTON}");
+    assert_cause(limited("json", &script).finish(), "oom");
+}
+
+#[test]
 fn the_text_for_an_oom_kill_has_the_limit() {
     let outcome = limited("text", &format!("exec {GLUTTON}")).finish();
     assert!(outcome.stderr.contains("memory") && outcome.stderr.contains("48 MiB"), "{outcome:#?}");
