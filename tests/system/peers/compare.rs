@@ -23,6 +23,7 @@ pub struct Init {
     pub sandbox: Sandbox,
     pub name: &'static str,
     pub is_pid_1: bool,
+    pub is_drainit: bool,
 }
 
 static WITNESS: LazyLock<PathBuf> = LazyLock::new(|| support::example("witness"));
@@ -34,7 +35,7 @@ impl Init {
             if is_drainit { support::drainit().into() } else { PathBuf::from("/usr/bin").join(name) };
         std::os::unix::fs::symlink(program, sandbox.path("bin").join(name)).unwrap();
         sandbox.install(&WITNESS, "witness");
-        Init { sandbox, name, is_pid_1: PID_1 >> bit & 1 == 1 }
+        Init { sandbox, name, is_drainit, is_pid_1: PID_1 >> bit & 1 == 1 }
     }
 
     /// A shell command with the init's path in place of `{init}`.

@@ -36,6 +36,19 @@ impl Process {
         })
     }
 
+    /// Whether it will go on unprompted: it runs, waits for its own thread, or waits with a timeout.
+    fn waits_for_a_time(self) -> bool {
+        let call = fs::read_to_string(format!("/proc/{}/syscall", self.0)).unwrap_or_default();
+        match call.split_whitespace().collect::<Vec<_>>()[..] {
+            ["running"] => true,
+            [number, _, _, timeout, ..] if self.state() == 'S' => {
+                number == libc::SYS_futex.to_string()
+                    || number == libc::SYS_rt_sigtimedwait.to_string() && timeout != "0x0"
+            }
+            _ => false,
+        }
+    }
+
     fn threads(self) -> impl Iterator<Item = Process> {
         let entries = fs::read_dir(format!("/proc/{}/task", self.0)).into_iter().flatten().flatten();
         entries.map(|entry| Process(entry.file_name().to_str().unwrap().parse().unwrap()))
@@ -68,6 +81,7 @@ pub struct Scene<'a> {
     witnesses: [Process; 2],
     /// How much of their file has been reported.
     read: usize,
+    stopping: bool,
 }
 
 impl Scene<'_> {
@@ -91,12 +105,21 @@ impl Scene<'_> {
             init: root.find(owner.name),
             witnesses: [child, child.children()[0]],
             read: said().len(),
+            stopping: false,
         }
     }
 
     /// Sends the init a signal, and says what came of it.
     pub fn send(&mut self, signal: i32) -> String {
         assert!(sys::kill(self.init.0, signal));
+        self.stopping |= [libc::SIGTERM, libc::SIGINT].contains(&signal);
+        // After a slow scan drainit sleeps before the next, with the signal in hand. Only a stop has other timers.
+        if self.owner.is_drainit && !self.stopping {
+            eventually("drainit's pause to end", || {
+                self.root.settle();
+                (!self.init.waits_for_a_time()).then_some(())
+            });
+        }
         self.news()
     }
 
