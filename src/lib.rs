@@ -3,6 +3,7 @@
 pub mod cli;
 pub mod config;
 pub mod facts;
+pub mod http;
 pub mod launch;
 pub mod model;
 pub mod ready;

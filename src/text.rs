@@ -7,3 +7,10 @@ pub fn base_name(path: &[u8]) -> &[u8] {
 pub fn contains(text: &[u8], part: &[u8]) -> bool {
     text.windows(part.len()).any(|window| window == part)
 }
+
+/// Without the spaces, CR and quotes that env files leave around a value.
+pub fn unquote(value: &str) -> &str {
+    let value = value.trim();
+    let inner = ['"', '\''].into_iter().find_map(|quote| value.strip_prefix(quote)?.strip_suffix(quote));
+    inner.unwrap_or(value).trim()
+}

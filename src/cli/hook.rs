@@ -1,9 +1,9 @@
 //! A hook's text → its arguments. Plain words need no shell, so they work in an image that has none.
 
 use super::setting::Setting;
-use super::values;
 use crate::config::Hook;
 use crate::sys::spawn::SHELL;
+use crate::text::unquote;
 use anyhow::{Result, bail};
 use nix::unistd::{AccessFlags, access};
 use std::ffi::CString;
@@ -33,7 +33,7 @@ pub fn slip(setting: &Setting) -> Option<String> {
 
 /// The words, if the text is meant as a JSON array and not as the shell's `[ -e file ]`. `Some(None)` if it is malformed.
 fn json_array(text: &[u8]) -> Option<Option<Hook>> {
-    let text = values::unquote(str::from_utf8(text).ok()?);
+    let text = unquote(str::from_utf8(text).ok()?);
     let inside = text.strip_prefix('[')?;
     let Ok(words) = serde_json::from_str::<Vec<String>>(text) else {
         let first = inside.split_whitespace().next().unwrap_or_default();

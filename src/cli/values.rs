@@ -2,6 +2,7 @@
 
 use crate::config::Scope;
 use crate::facts::signal::Signal;
+use crate::text::unquote;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::time::Duration;
 
@@ -13,12 +14,6 @@ const LONGEST: Duration = Duration::from_secs(30 * 24 * 3600);
 /// Lower case, without the spaces, CR and quotes that env files leave around a value.
 pub fn clean(value: &[u8]) -> String {
     unquote(&String::from_utf8_lossy(value)).to_ascii_lowercase()
-}
-
-pub fn unquote(value: &str) -> &str {
-    let value = value.trim();
-    let inner = ['"', '\''].into_iter().find_map(|quote| value.strip_prefix(quote)?.strip_suffix(quote));
-    inner.unwrap_or(value).trim()
 }
 
 /// The items of a list, parted by commas or spaces. There is always one, so that an empty list is refused.

@@ -4,6 +4,7 @@ pub mod action;
 pub mod connection;
 pub mod ending;
 pub mod event;
+pub mod http;
 pub mod note;
 pub mod process;
 pub mod progress;

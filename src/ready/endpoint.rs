@@ -3,7 +3,7 @@
 use super::request::{Readiness, Request};
 use crate::facts::Time;
 use crate::report::words::reason;
-use crate::sys::tcp;
+use crate::sys::inet;
 use anyhow::{Result, anyhow};
 use nix::errno::Errno;
 use nix::sys::socket::{self, MsgFlags};
@@ -33,7 +33,7 @@ pub struct Endpoint {
 
 impl Endpoint {
     pub fn bind(address: SocketAddr) -> Result<Endpoint> {
-        let listener = tcp::listen(address).map_err(|errno| {
+        let listener = inet::listen(address).map_err(|errno| {
             anyhow!(
                 "can't listen on port {} for --ready: {}. Choose another port or address.",
                 address.port(),
@@ -60,7 +60,7 @@ impl Endpoint {
         self.clients.retain_mut(|client| now < client.until && client.is_still_asking(readiness));
         self.rests_until.take_if(|until| *until <= now);
         for _ in 0..ACCEPTS_PER_TURN {
-            match tcp::accept(&self.listener) {
+            match inet::accept(&self.listener) {
                 // A probe's request is there when it is accepted, so it never needs a place among the slow.
                 Ok(socket) => {
                     let mut client = Client { socket, request: Request::default(), until: now + TIME_TO_ASK };

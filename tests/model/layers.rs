@@ -5,8 +5,8 @@ use std::fs;
 use std::path::Path;
 
 /// Each may import only those before it.
-const LAYERS: [&str; 10] =
-    ["text", "facts", "config", "model", "sys", "report", "ready", "cli", "launch", "supervisor"];
+const LAYERS: [&str; 11] =
+    ["text", "facts", "config", "model", "sys", "http", "report", "ready", "cli", "launch", "supervisor"];
 
 type Module = Vec<String>;
 

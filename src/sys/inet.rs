@@ -1,4 +1,4 @@
-//! The readiness endpoint's sockets. None is inherited by the app, and none blocks.
+//! The sockets of the readiness endpoint and of a name's look-up. None is inherited by the app, and none blocks.
 
 use nix::errno::Errno;
 use nix::sys::socket::{self, AddressFamily, Backlog, SockFlag, SockType, SockaddrIn, SockaddrIn6, sockopt};
@@ -11,8 +11,7 @@ const DEFER_SECONDS: libc::c_int = 2;
 
 /// `[::]` stands for every address, also on a kernel without IPv6.
 pub fn listen(address: SocketAddr) -> nix::Result<OwnedFd> {
-    let family = if address.is_ipv6() { AddressFamily::Inet6 } else { AddressFamily::Inet };
-    let listener = match socket::socket(family, SockType::Stream, FLAGS, None) {
+    let listener = match socket::socket(family(address), SockType::Stream, FLAGS, None) {
         Err(Errno::EAFNOSUPPORT) if address.is_ipv6() && address.ip().is_unspecified() => {
             return listen((Ipv4Addr::UNSPECIFIED, address.port()).into());
         }
@@ -38,4 +37,17 @@ pub fn listen(address: SocketAddr) -> nix::Result<OwnedFd> {
 
 pub fn accept(listener: &OwnedFd) -> nix::Result<OwnedFd> {
     socket::accept4(listener, FLAGS)
+}
+
+pub fn datagrams_to(address: SocketAddr) -> nix::Result<OwnedFd> {
+    let socket = socket::socket(family(address), SockType::Datagram, FLAGS, None)?;
+    match address {
+        SocketAddr::V4(address) => socket::connect(socket.as_raw_fd(), &SockaddrIn::from(address))?,
+        SocketAddr::V6(address) => socket::connect(socket.as_raw_fd(), &SockaddrIn6::from(address))?,
+    }
+    Ok(socket)
+}
+
+fn family(address: SocketAddr) -> AddressFamily {
+    if address.is_ipv6() { AddressFamily::Inet6 } else { AddressFamily::Inet }
 }
