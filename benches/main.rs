@@ -5,6 +5,7 @@ mod deadline;
 mod docker;
 mod idle_check;
 mod lost_work;
+mod protocols;
 mod real;
 mod stops;
 mod sys;
@@ -23,6 +24,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("launchers", lost_work::launchers),
     ("real", real::run),
     ("requests", lost_work::requests),
+    ("protocols", protocols::run),
     ("idle", idle_check::run),
     ("load", deadline::run),
     ("docker", docker::run),

@@ -1,5 +1,6 @@
 //! The validated settings: what `cli` produces and everything else reads.
 
+use crate::facts::http::Request;
 use crate::facts::signal::{Signal, Signals};
 use std::ffi::{CStr, CString};
 use std::net::SocketAddr;
@@ -28,6 +29,7 @@ pub struct Config {
     pub success: Vec<u8>,
 
     pub ready: Option<SocketAddr>,
+    pub health: Option<Request>,
     pub pre_stop: Option<Hook>,
     pub delay: Duration,
     pub ports: Ports,
@@ -88,8 +90,16 @@ pub struct Ports {
     pub until_closed: bool,
 }
 
-/// A hook's arguments, ready to execute.
-pub type Hook = Vec<CString>;
+/// What `--post-stop` is told: the exit code, and its cause.
+pub const EXIT_VARIABLES: [&str; 2] = ["DRAINIT_EXIT_CODE", "DRAINIT_EXIT_CAUSE"];
+
+#[derive(Clone, Debug)]
+pub enum Hook {
+    /// Its arguments, ready to execute.
+    Program(Vec<CString>),
+    /// The words of a request, with their variables yet to be filled in.
+    Http(Vec<String>),
+}
 
 /// The init whose name drainit runs under.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,14 +1,19 @@
 //! Starting COMMAND and the hooks, and saying why COMMAND did not start.
 
-use crate::config::{Config, Peer, Scope};
+use crate::config::{Config, EXIT_VARIABLES, Hook, Peer, Scope};
 use crate::facts::ending::{CANNOT_RUN, NOT_FOUND};
 use crate::facts::event::Place;
+use crate::facts::http::Reply;
 use crate::facts::note::HookKind;
 use crate::facts::process::{Name, Pid, Status, Who};
+use crate::http::exchange::Exchange;
+use crate::http::template;
+use crate::report::ending::cause_name;
 use crate::report::exec;
 use crate::report::log::{Level, Line};
 use crate::report::words::quoted;
 use crate::sys::entry::List;
+use crate::sys::messenger::Standing;
 use crate::sys::spawn::{self, Group, Program};
 use crate::sys::{files, helper, mark};
 use crate::text::base_name;
@@ -22,11 +27,13 @@ pub struct Launcher<'a> {
     place: Place,
     /// COMMAND's file, once it has started. It holds from any working directory.
     path: Vec<u8>,
+    /// The HTTP hook that started last.
+    exchange: Option<Exchange>,
 }
 
 impl<'a> Launcher<'a> {
     pub fn new(config: &'a Config, environment: List, place: Place) -> Launcher<'a> {
-        Launcher { config, environment, place, path: Vec::new() }
+        Launcher { config, environment, place, path: Vec::new(), exchange: None }
     }
 
     /// The running COMMAND, or else the exit code and what there is to say.
@@ -81,7 +88,8 @@ impl<'a> Launcher<'a> {
     pub fn check_hooks(&self) -> impl Iterator<Item = Line> {
         let hooks = [("pre-stop", &self.config.pre_stop), ("post-stop", &self.config.post_stop)];
         hooks.into_iter().filter_map(|(name, hook)| {
-            let program = hook.as_ref()?.first()?.to_bytes();
+            let Some(Hook::Program(arguments)) = hook else { return None };
+            let program = arguments.first()?.to_bytes();
             let check = || {
                 let found = files::find_program(program, self.config.search_path);
                 let warning =
@@ -94,14 +102,38 @@ impl<'a> Launcher<'a> {
         })
     }
 
-    pub fn hook(&self, kind: HookKind) -> nix::Result<Pid> {
-        let (hook, exit_code) = match kind {
-            HookKind::PreStop => (&self.config.pre_stop, None),
-            HookKind::PostStop(code) => (&self.config.post_stop, Some(format!("DRAINIT_EXIT_CODE={code}"))),
+    pub fn hook(&mut self, kind: HookKind) -> nix::Result<Pid> {
+        let (hook, values) = match kind {
+            HookKind::PreStop => (&self.config.pre_stop, Vec::new()),
+            HookKind::PostStop(code, cause) => {
+                (&self.config.post_stop, vec![code.to_string(), cause_name(cause).to_owned()])
+            }
         };
-        let arguments: Vec<&CStr> = hook.iter().flatten().map(|argument| &**argument).collect();
+        let told = || EXIT_VARIABLES.iter().zip(&values);
+        match hook.as_ref().ok_or(Errno::ENOENT)? {
+            Hook::Program(arguments) => {
+                self.program(arguments, told().map(|(name, value)| [name, "=", &**value].concat()).collect())
+            }
+            Hook::Http(words) => {
+                let variable = |name: &str| match told().find(|(its, _)| **its == name) {
+                    Some((_, value)) => Some(value.clone()),
+                    None => std::env::var(name).ok(),
+                };
+                let request = template::fill(words, &variable).or(Err(Errno::EINVAL))?;
+                Ok(self.exchange.insert(Exchange::start(&request, Standing::Hook)?).pid())
+            }
+        }
+    }
+
+    /// What the child that has exited was answered, if it was an HTTP hook.
+    pub fn reply_to(&mut self, pid: Pid) -> Option<Reply> {
+        self.exchange.take_if(|exchange| exchange.pid() == pid)?.reply().ok()
+    }
+
+    fn program(&self, arguments: &[CString], added: Vec<String>) -> nix::Result<Pid> {
+        let arguments: Vec<&CStr> = arguments.iter().map(|argument| &**argument).collect();
         let added: Vec<_> =
-            exit_code.into_iter().chain([mark::of_hooks().into()]).flat_map(CString::new).collect();
+            added.into_iter().chain([mark::of_hooks().into()]).flat_map(CString::new).collect();
         fn name(entry: &CStr) -> Option<&[u8]> {
             entry.to_bytes().split(|&byte| byte == b'=').next()
         }

@@ -31,10 +31,10 @@ fn run(arguments: List, environment: List) -> u8 {
             }
             supervise(&config, environment, log)
         }
-        Ok(Task::Probe(address)) => {
+        Ok(Task::Probe(whom)) => {
             let complain =
                 |error: anyhow::Error| log.write(Line::new(Level::Error, "probe", error.to_string()), None);
-            probe::ask(address).map_err(complain).is_err().into()
+            probe::ask(whom).map_err(complain).is_err().into()
         }
         Ok(Task::Print(text)) => terminal::print(text).is_err().into(),
         Err(error) => refuse(log, &error),

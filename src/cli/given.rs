@@ -252,9 +252,10 @@ fn unknown_variable(name: &str) -> Option<String> {
     let of_a_service = ["_SERVICE_HOST", "_SERVICE_PORT", "_TCP_P", "_UDP_P", "_SCTP_P", "P_ADDR"]
         .iter()
         .any(|part| name.contains(part));
-    // Dockerfiles keep what they download in the first few, and hooks get the last two.
-    let of_others =
-        "VERSION COMMIT ARCH URL SHA256 CHECKSUM EXIT_CODE HOOK".split(' ').any(|other| name[8..] == *other);
+    // Dockerfiles keep what they download in the first few, and hooks get the last three.
+    let of_others = "VERSION COMMIT ARCH URL SHA256 CHECKSUM EXIT_CODE EXIT_CAUSE HOOK"
+        .split(' ')
+        .any(|other| name[8..] == *other);
     let hint = nearest(&name[8..], variables()).map(options::variable);
     let hint = hint.map_or("See drainit --help.".to_owned(), |hint| format!("Did you mean {hint}?"));
     (!of_a_service && !of_others)

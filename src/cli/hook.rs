@@ -1,10 +1,13 @@
-//! A hook's text → its arguments. Plain words need no shell, so they work in an image that has none.
+//! A hook's text → a program's arguments, or a request. Neither plain words nor a request need a shell.
+//! The text may hold a secret, so no error quotes it.
 
-use super::setting::Setting;
-use crate::config::Hook;
+use super::setting::{Opt, Setting};
+use crate::config::{EXIT_VARIABLES, Hook};
+use crate::facts::http::Request;
+use crate::http::template::{self, USAGE};
 use crate::sys::spawn::SHELL;
 use crate::text::unquote;
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow, bail};
 use nix::unistd::{AccessFlags, access};
 use std::ffi::CString;
 
@@ -14,7 +17,7 @@ const SHELL_WORDS: &str = ". : cd command eval exec exit export kill set source 
 /// An env file keeps the quotes and the CR that the user did not mean, and the shell would choke on them at the stop.
 pub fn slip(setting: &Setting) -> Option<String> {
     let slip = match &setting.value[..] {
-        text if json_array(text).is_some() => return None,
+        text if json_array(text).is_some() || is_request(text) => return None,
         [quote @ (b'"' | b'\''), inner @ .., last]
             if last == quote
                 && !inner.contains(quote)
@@ -32,7 +35,7 @@ pub fn slip(setting: &Setting) -> Option<String> {
 }
 
 /// The words, if the text is meant as a JSON array and not as the shell's `[ -e file ]`. `Some(None)` if it is malformed.
-fn json_array(text: &[u8]) -> Option<Option<Hook>> {
+fn json_array(text: &[u8]) -> Option<Option<Vec<String>>> {
     let text = unquote(str::from_utf8(text).ok()?);
     let inside = text.strip_prefix('[')?;
     let Ok(words) = serde_json::from_str::<Vec<String>>(text) else {
@@ -41,21 +44,46 @@ fn json_array(text: &[u8]) -> Option<Option<Hook>> {
         return (has_comma || !inside.starts_with([' ', '\t', '['])).then_some(None);
     };
     let has_program = words.first().is_some_and(|program| !program.is_empty());
-    Some(
-        words
-            .into_iter()
-            .map(|word| CString::new(word).ok())
-            .collect::<Option<Hook>>()
-            .filter(|_| has_program),
-    )
+    Some((has_program && !words.iter().any(|word| word.contains('\0'))).then_some(words))
+}
+
+fn is_request(text: &[u8]) -> bool {
+    let mut words = str::from_utf8(text).unwrap_or_default().split_ascii_whitespace();
+    let mut next = || words.next().unwrap_or_default().trim_start_matches(['"', '\'']);
+    template::is_request(next(), next())
+}
+
+/// The words of a JSON array, or else as a shell would part them.
+fn words(setting: &Setting) -> Result<Vec<String>> {
+    if let Some(words) = json_array(&setting.value) {
+        let example = r#"use a JSON array with double quotes and commas, such as ["echo", "bye"]"#;
+        return words.ok_or_else(|| anyhow!("{setting} is malformed: {example}"));
+    }
+    let text = String::from_utf8_lossy(&setting.value);
+    let words = shlex::split(unquote(&text)).or_else(|| shlex::split(text.trim()));
+    words.ok_or_else(|| anyhow!("{setting} has a quote that is not closed: {USAGE}"))
+}
+
+fn request(setting: &Setting, words: &[String]) -> Result<Request> {
+    // These two get their values at the end.
+    let comes_later = |name: &str| setting.opt == Opt::PostStop && EXIT_VARIABLES.contains(&name);
+    let variable = |name: &str| if comes_later(name) { Some("1".into()) } else { std::env::var(name).ok() };
+    template::fill(words, &variable).map_err(|error| anyhow!("{setting}: {error}"))
+}
+
+pub fn health(setting: &Setting) -> Result<Request> {
+    request(setting, &words(setting)?)
 }
 
 pub fn read(setting: &Setting) -> Result<Hook> {
     let text = &setting.value[..];
-    if let Some(words) = json_array(text) {
-        return words.ok_or_else(|| {
-            setting.refuse(r#"a JSON array with double quotes and commas, such as ["echo", "bye"]"#)
-        });
+    if is_request(text) || json_array(text).is_some() {
+        let words = words(setting)?;
+        let word = |index| words.get(index).map_or("", String::as_str);
+        if is_request(text) || template::is_request(word(0), word(1)) {
+            return request(setting, &words).map(|_| Hook::Http(words));
+        }
+        return Ok(Hook::Program(words.into_iter().flat_map(CString::new).collect()));
     }
     let mut words: Vec<_> = text.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty()).collect();
     let Some(&program) = words.first() else {
@@ -72,5 +100,5 @@ pub fn read(setting: &Setting) -> Result<Hook> {
             "{setting} has shell syntax, and there is no /bin/sh to run it. Use plain words: a program and its arguments."
         );
     }
-    Ok(words.into_iter().flat_map(CString::new).collect())
+    Ok(Hook::Program(words.into_iter().flat_map(CString::new).collect()))
 }

@@ -29,20 +29,21 @@ macro_rules! with_options {
             }
             "Stages of the stop, in order" {
                 Ready "ready" ' ' Value "[ADDR:]PORT" "Serve readiness over HTTP: 200 while serving, else 503"
-                PreStop "pre-stop" ' ' Value "CMD" "Run first, while the app still serves"
+                Health "health" ' ' Value "URL" "Be ready only while the app's own check answers 2xx"
+                PreStop "pre-stop" ' ' Value "CMD|URL" "Run or request first, while the app still serves"
                 Delay "delay" ' ' Value "DUR" "Then keep serving this long (0)"
                 Port "port" ' ' List "PORT" "A TCP port of the app: ready once it listens, signalled once drained"
                 Idle "idle" ' ' Value "DUR" "How long that port must be quiet (1s)"
                 WaitFor "wait-for" ' ' Value "closed|idle" "idle: don't wait for quiet connections to close (closed)"
                 SignalBy "signal-by" ' ' Value "DUR" "Signal the app by then, come what may (2/3 of the deadline or later)"
                 DumpSignal "dump-signal" ' ' Value "SIG" "Send shortly before the kill; QUIT dumps a JVM's threads"
-                PostStop "post-stop" ' ' Value "CMD" "Run last, after any ending, with DRAINIT_EXIT_CODE set"
+                PostStop "post-stop" ' ' Value "CMD|URL" "The same after any ending, with DRAINIT_EXIT_CODE and _CAUSE set"
                 PostStopTime "post-stop-time" ' ' Value "DUR" "How far past the deadline that hook may run (1s)"
             }
             "Checking and logging" {
                 Rehearse "rehearse" ' ' Switch "" "Start the app, stop it and judge the stop: exit 0 or 1"
                 After "after" ' ' Value "DUR" "When a rehearsal stops the app (2s, or once --port listens)"
-                Probe "probe" ' ' Switch "" "Ask the --ready endpoint: exit 0 if serving, else 1"
+                Probe "probe" ' ' Switch "" "Ask --ready, or else --health: exit 0 if serving, else 1"
                 LogFormat "log-format" ' ' Value "text|json" "The form of drainit's own lines on stderr (text)"
                 Verbose "verbose" 'v' Switch "" "Log each stage and decision; twice, each signal and exit too"
                 Quiet "quiet" 'q' Switch "" "Log errors only"

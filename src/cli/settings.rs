@@ -5,10 +5,10 @@ use super::setting::{Opt, Source, TABLE};
 use super::{deadline, hook, nesting, values};
 use crate::config::{Config, Peer, Ports, Scope};
 use crate::facts::signal::{Signal, Signals};
+use crate::ready::probe::Whom;
 use crate::report::log::{Level, Style};
 use crate::sys::files::number;
 use anyhow::{Result, bail, ensure};
-use std::net::SocketAddr;
 use std::time::Duration;
 
 const SECOND: Duration = Duration::from_secs(1);
@@ -17,7 +17,7 @@ const MOST_PORTS: usize = 16;
 
 pub enum Task {
     Supervise(Box<Config>),
-    Probe(SocketAddr),
+    Probe(Whom),
     Print(&'static [u8]),
 }
 
@@ -52,10 +52,13 @@ pub fn task(given: &mut Given) -> Result<Task> {
             given.command.is_empty(),
             "--probe runs no COMMAND: it asks a drainit that is already running"
         );
-        let Some(ready) = given.value(Opt::Ready, values::address)? else {
-            bail!("--probe needs the port to ask: add --ready PORT, or set DRAINIT_READY")
-        };
-        return Ok(Task::Probe(ready));
+        return Ok(Task::Probe(match (given.value(Opt::Ready, values::address)?, given.last(Opt::Health)) {
+            (Some(ready), _) => Whom::Endpoint(ready),
+            (None, Some(health)) => Whom::App(hook::health(health)?),
+            (None, None) => {
+                bail!("--probe needs the port to ask: add --ready PORT or --health URL, or set DRAINIT_READY")
+            }
+        }));
     }
     match (given.switch(Opt::Pause)?, given.command.is_empty()) {
         (false, true) => bail!("no COMMAND to run. Usage: drainit [OPTIONS] [--] COMMAND [ARGS...]"),
@@ -129,6 +132,7 @@ fn read_signals(given: &Given, config: &mut Config) -> Result<()> {
 }
 
 fn read_stages(given: &Given, config: &mut Config) -> Result<()> {
+    config.health = given.last(Opt::Health).map(hook::health).transpose()?;
     config.pre_stop = given.last(Opt::PreStop).map(hook::read).transpose()?;
     config.post_stop = given.last(Opt::PostStop).map(hook::read).transpose()?;
 
@@ -150,13 +154,14 @@ fn read_stages(given: &Given, config: &mut Config) -> Result<()> {
     let after = duration(Opt::After)?.unwrap_or(if has_port { Duration::ZERO } else { 2 * SECOND });
     config.rehearse = given.switch(Opt::Rehearse)?.then_some(after);
 
-    // An image may carry DRAINIT_AFTER for its rehearsals, and must still start.
-    let after_waits = given.last(Opt::After).is_some_and(|after| after.source == Source::Variable);
+    // An image may carry DRAINIT_AFTER for its rehearsals or DRAINIT_HEALTH for `--probe`, and must still start.
+    let is_for_later = |opt| given.last(opt).is_some_and(|setting| setting.source == Source::Variable);
     let needs = [
         (Opt::Idle, has_port, Opt::Port),
         (Opt::WaitFor, has_port, Opt::Port),
         (Opt::PostStopTime, config.post_stop.is_some(), Opt::PostStop),
-        (Opt::After, config.rehearse.is_some() || after_waits, Opt::Rehearse),
+        (Opt::After, config.rehearse.is_some() || is_for_later(Opt::After), Opt::Rehearse),
+        (Opt::Health, config.ready.is_some() || is_for_later(Opt::Health), Opt::Ready),
     ];
     for (opt, met, needed) in needs {
         if let Some(setting) = given.last(opt).filter(|_| !met && !given.left.contains(&needed)) {

@@ -9,6 +9,8 @@ pub struct Traffic {
     pub unaccepted: u32,
     /// A connection has closed since the last check.
     pub closed_lately: bool,
+    /// The kernel told only each connection's state and queues.
+    pub is_coarse: bool,
     pub connections: Vec<Connection>,
 }
 
@@ -26,11 +28,14 @@ pub struct Connection {
     /// The app has not closed its end.
     pub open: bool,
     pub unread: u32,
+    /// Bytes that the client has not acknowledged, and those of them that have not left yet.
     pub unsent: u32,
+    pub held_back: u32,
     /// Segments with data.
     pub segments_in: u32,
     pub segments_out: u32,
     /// Segments without.
+    pub bare_acks_in: u32,
     pub bare_acks_out: u32,
     pub since_received: u32,
     pub since_sent: u32,

@@ -3,6 +3,7 @@
 use super::action::Target;
 use super::connection::Traffic;
 use super::ending::OomKills;
+use super::http::Reply;
 use super::process::{Name, Pid, Process, Status};
 use super::signal::{Signal, Signals};
 use super::tree::Tree;
@@ -41,6 +42,8 @@ pub enum Event {
     PortsChecked(Result<Vec<Traffic>, Errno>),
     /// Answers `RunHook`.
     HookStarted(Result<Pid, Errno>),
+    /// Comes before the `Reaped` of an HTTP hook.
+    HookAnswered(Reply),
     /// Answers `Inquire`.
     Inquired(Findings),
     /// A `Send` failed, though its target exists.

@@ -8,7 +8,10 @@ pub mod http;
 pub mod note;
 pub mod process;
 pub mod progress;
+pub mod readiness;
+pub mod record;
 pub mod signal;
+pub mod stage;
 pub mod tree;
 
 /// Time since drainit started.

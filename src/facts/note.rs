@@ -2,10 +2,14 @@
 
 use super::Time;
 use super::connection::Busy;
+use super::ending::Cause;
 use super::ending::Explanation;
+use super::http::Reply;
 use super::process::{Kind, Pid, State, Status, Who};
 use super::progress::{Progress, Role};
+use super::readiness::Unready;
 use super::signal::Signal;
+use super::stage::Stage;
 use nix::errno::Errno;
 use std::time::Duration;
 
@@ -16,6 +20,12 @@ pub const MOST_NAMED: usize = 10;
 pub enum Note {
     Started(Who),
     Listening(u16),
+    /// A probe has found the app otherwise than the one before.
+    Ready,
+    Unready {
+        why: Unready,
+        was_ready: bool,
+    },
     /// The stop's clock starts: at a request by this signal, or else at COMMAND's own exit.
     Stopping {
         request: Option<Signal>,
@@ -29,6 +39,8 @@ pub enum Note {
     HookStarted(HookKind, Pid),
     HookUnstartable(HookKind, Errno),
     HookEnded(HookKind, Status),
+    /// An HTTP hook has ended.
+    HookAnswered(HookKind, Reply),
     HookOverran {
         kind: HookKind,
         ran: Duration,
@@ -42,6 +54,11 @@ pub enum Note {
     PortBusy(u16, Busy),
     /// With the number of quiet connections that the signal may cut.
     PortIdle {
+        port: u16,
+        open: usize,
+    },
+    /// Requests go on coming, and the signal goes out between two.
+    PortLull {
         port: u16,
         open: usize,
     },
@@ -82,13 +99,19 @@ pub enum Note {
     OverdueMore(usize),
     Killed(Survivor),
     KilledMore(usize),
+    /// The stop ended in time, with little to spare.
+    NearDeadline {
+        took: Duration,
+        deadline: Duration,
+        longest: (Stage, Duration),
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum HookKind {
     PreStop,
-    /// With drainit's exit code.
-    PostStop(u8),
+    /// With drainit's exit code, and its cause.
+    PostStop(u8, Cause),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -4,6 +4,7 @@ use super::timers::Timer;
 use super::turn::Turn;
 use crate::facts::Time;
 use crate::facts::action::{Action, Target};
+use crate::facts::http::Reply;
 use crate::facts::note::{HookKind, MOST_NAMED, Note};
 use crate::facts::process::{Id, Pid, Process, Status};
 use crate::facts::signal::Signal;
@@ -73,9 +74,18 @@ impl Hooks {
     }
 
     pub fn ended(&mut self, turn: &mut Turn, status: Status) {
+        self.finish(turn, &|kind| Note::HookEnded(kind, status));
+    }
+
+    /// An HTTP hook's reply stands for its exit status.
+    pub fn answered(&mut self, turn: &mut Turn, reply: Reply) {
+        self.finish(turn, &|kind| Note::HookAnswered(kind, reply));
+    }
+
+    fn finish(&mut self, turn: &mut Turn, note: &dyn Fn(HookKind) -> Note) {
         if let State::Running { kind, .. } = std::mem::take(&mut self.state) {
             turn.timers.set(Timer::Hook, None);
-            turn.note(Note::HookEnded(kind, status));
+            turn.note(note(kind));
         }
     }
 

@@ -13,6 +13,8 @@ mod forward;
 mod hooks;
 mod plan;
 pub mod programs;
+pub mod readiness;
+mod record;
 mod roster;
 pub mod scan;
 mod serving;
@@ -27,12 +29,14 @@ use crate::facts::action::Action;
 use crate::facts::event::{Event, Origin, Place, Received};
 use crate::facts::note::Note;
 use crate::facts::process::{Pid, Process, Status, Who};
+use crate::facts::record::Record;
 use crate::facts::signal::Signal;
 use crate::facts::tree::Tree;
 use command::Command;
 use delivery::broadcast::Reach;
 use forward::Forwarder;
 use forward::job_control::JobControl;
+use record::Recorder;
 use stop::Stop;
 use timers::{Timer, Timers};
 use turn::Turn;
@@ -45,6 +49,7 @@ pub struct Model<'a> {
     command: Command,
     childless: bool,
     timers: Timers,
+    recorder: Recorder,
     parts: Parts,
 }
 
@@ -64,6 +69,7 @@ impl<'a> Model<'a> {
             Err(code) => Command::Unstartable(code),
         };
         let (now, childless, mut timers) = (Time::ZERO, false, Timers::default());
+        let mut recorder = Recorder::default();
         let stop = Stop::new(&mut Turn {
             config,
             place,
@@ -71,10 +77,11 @@ impl<'a> Model<'a> {
             command: &command,
             childless,
             timers: &mut timers,
+            recorder: &mut recorder,
             actions: Vec::new(),
         });
         let parts = Parts { stop, forwarder: Forwarder::default(), job_control: JobControl::default() };
-        Model { config, place, now, command, childless, timers, parts }
+        Model { config, place, now, command, childless, timers, recorder, parts }
     }
 
     /// Takes one event and returns what to do, in order. An action that is a
@@ -82,8 +89,8 @@ impl<'a> Model<'a> {
     pub fn step(&mut self, now: Time, mut event: Event) -> Vec<Action> {
         let command_before = self.command.running();
         self.take_note_of(&mut event, now);
-        let Model { config, place, ref command, childless, ref mut timers, .. } = *self;
-        let mut turn = Turn { config, place, now, command, childless, timers, actions: Vec::new() };
+        let Model { config, place, ref command, childless, ref mut timers, ref mut recorder, .. } = *self;
+        let mut turn = Turn { config, place, now, command, childless, timers, recorder, actions: Vec::new() };
         self.parts.route(&mut turn, event, command_before.map(|who| who.pid));
         turn.actions
     }
@@ -91,6 +98,10 @@ impl<'a> Model<'a> {
     /// When the next `Tick` is due if nothing happens before. `None` while all is idle.
     pub fn wake_at(&self) -> Option<Time> {
         self.timers.next()
+    }
+
+    pub fn record(&self) -> &Record {
+        self.recorder.record()
     }
 
     pub fn is_stopping(&self) -> bool {
@@ -176,6 +187,7 @@ impl Parts {
                 stop.hook_started(turn, started);
                 turn.tick_again();
             }
+            Event::HookAnswered(reply) => stop.hook_answered(turn, reply),
             Event::Inquired(findings) => {
                 stop.inquired(turn, findings, forwarder.last().map(|(signal, _)| signal))
             }

@@ -6,6 +6,7 @@ use super::deadline::kill::Kill;
 use super::deadline::{self, Deadline};
 use super::delivery::broadcast::{Broadcast, Reach};
 use super::delivery::{self, Delivery, carry_out};
+use super::drain::lull::Lull;
 use super::drain::{self, Drain, Drained};
 use super::exit::Exit;
 use super::hooks::Hooks;
@@ -19,9 +20,11 @@ use crate::facts::action::{Action, Scan, Target};
 use crate::facts::connection::Traffic;
 use crate::facts::ending::{Cause, Ending};
 use crate::facts::event::{Findings, Origin, Received};
+use crate::facts::http::Reply;
 use crate::facts::note::{HookKind, Note};
 use crate::facts::process::{Pid, Process, Status, Who};
 use crate::facts::signal::Signal;
+use crate::facts::stage;
 use crate::facts::tree::Tree;
 use nix::errno::Errno;
 use std::time::Duration;
@@ -35,6 +38,8 @@ const TOO_MANY_FOR_A_LAST_SCAN: usize = 500;
 pub struct Stop {
     state: State,
     hooks: Hooks,
+    /// It begins in the drain, and lasts until the signal.
+    lull: Lull,
     roster: Roster,
     exit: Exit,
 }
@@ -71,7 +76,13 @@ pub type Repeats = Vec<(Target, Who, Signal)>;
 impl Stop {
     pub fn new(turn: &mut Turn) -> Stop {
         let state = State::Serving(Serving::start(turn));
-        Stop { state, hooks: Hooks::default(), roster: Roster::default(), exit: Exit::default() }
+        Stop {
+            state,
+            hooks: Hooks::default(),
+            lull: Lull::default(),
+            roster: Roster::default(),
+            exit: Exit::default(),
+        }
     }
 
     pub fn has_begun(&self) -> bool {
@@ -227,6 +238,7 @@ impl Stop {
         from_outside: Option<Broadcast>,
     ) {
         turn.timers.clear(&drain::TIMERS);
+        turn.enter(stage::Stage::Signal);
         let (delivery, deadline) =
             (Delivery::start(turn, &plan, app_is_gone, from_outside), Deadline::start(turn, &plan));
         self.state =
@@ -273,6 +285,7 @@ impl Stop {
         let (roster, hooks, has_worked) = (&mut self.roster, &mut self.hooks, tree.is_some());
         if let Stage::Draining(drain, _) = stage {
             tree.iter().for_each(|tree| drain.scanned(turn, plan, tree));
+            tree.iter().for_each(|tree| self.lull.scanned(turn, plan, tree));
             hooks.let_run_until(turn, turn.timers.get(Timer::SignalBy));
             return turn.tick_again();
         }
@@ -327,18 +340,25 @@ impl Stop {
             }
             Stage::Draining(..) | Stage::Inquiring(..) | Stage::PostStop(_) => {}
         }
+        self.lull.round_is_over(turn, roster);
     }
 
     pub fn ports_checked(&mut self, turn: &mut Turn, traffic: Result<Vec<Traffic>, Errno>) {
         match &mut self.state {
             State::Serving(serving) => serving.ports_checked(turn, traffic),
-            State::Stopping(plan, Stage::Draining(drain, _)) => drain.ports_checked(turn, plan, traffic),
+            State::Stopping(plan, Stage::Draining(drain, _)) => {
+                drain.ports_checked(turn, plan, traffic, &mut self.lull)
+            }
             _ => {}
         }
     }
 
     pub fn hook_started(&mut self, turn: &mut Turn, started: Result<Pid, Errno>) {
         self.hooks.started(turn, started);
+    }
+
+    pub fn hook_answered(&mut self, turn: &mut Turn, reply: Reply) {
+        self.hooks.answered(turn, reply);
     }
 
     /// Something has happened in the tree that the rules may be waiting for.
@@ -419,15 +439,20 @@ impl Stop {
     pub fn inquired(&mut self, turn: &mut Turn, findings: Findings, last_forwarded: Option<Signal>) {
         let State::Stopping(plan, Stage::Inquiring(ending, limit)) = self.state else { return };
         let ending = self.exit.explain(ending, findings, last_forwarded);
+        turn.recorder
+            .close(turn.config, &ending, turn.now)
+            .into_iter()
+            .for_each(|warning| turn.note(warning));
         turn.act(Action::Report(ending));
         if turn.config.post_stop.is_none() {
             return self.end(turn);
         }
-        self.hooks.run(turn, HookKind::PostStop(ending.code), Some(limit));
+        self.hooks.run(turn, HookKind::PostStop(ending.code, ending.cause), Some(limit));
         self.state = State::Stopping(plan, Stage::PostStop(limit));
     }
 
     fn end(&mut self, turn: &mut Turn) {
+        turn.recorder.enter(None, turn.now);
         self.state = State::Ended;
         turn.act(Action::Exit);
     }

@@ -77,6 +77,11 @@ impl Timers {
         now + (self.cost * 100).clamp(SHORTEST_PAUSE, LONGEST_PAUSE)
     }
 
+    /// The same, for a gap between two requests. That takes a tenth of a CPU, but for very many connections.
+    pub fn next_close_look(&self, now: Time) -> Time {
+        now + (self.cost * 10).clamp(Duration::from_millis(2), Duration::from_millis(50))
+    }
+
     /// When to try again after a scan has failed.
     pub fn next_retry(&self, now: Time) -> Time {
         now + (self.cost * 10).clamp(SHORTEST_PAUSE, LONGEST_PAUSE)

@@ -1,6 +1,7 @@
 //! What a part of the model gets to work with while it takes one event.
 
 use super::command::Command;
+use super::record::Recorder;
 use super::timers::{LONGEST_PAUSE, Timer, Timers};
 use crate::config::Config;
 use crate::facts::Time;
@@ -8,6 +9,7 @@ use crate::facts::action::{Action, Target};
 use crate::facts::event::Place;
 use crate::facts::note::Note;
 use crate::facts::signal::Signal;
+use crate::facts::stage::Stage;
 
 pub struct Turn<'a> {
     pub config: &'a Config,
@@ -17,6 +19,7 @@ pub struct Turn<'a> {
     /// drainit has no descendant.
     pub childless: bool,
     pub timers: &'a mut Timers,
+    pub recorder: &'a mut Recorder,
     pub actions: Vec<Action>,
 }
 
@@ -26,7 +29,13 @@ impl Turn<'_> {
     }
 
     pub fn note(&mut self, note: Note) {
+        self.recorder.add(&note);
         self.act(Action::Note(note));
+    }
+
+    /// The record counts the time from now for this stage.
+    pub fn enter(&mut self, stage: Stage) {
+        self.recorder.enter(Some(stage), self.now);
     }
 
     pub fn send(&mut self, target: Target, signal: Signal) {

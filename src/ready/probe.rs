@@ -1,15 +1,40 @@
 //! `--probe`: a HEALTHCHECK for images that have no curl.
 
+use super::health::{self, Check};
+use crate::facts::Time;
+use crate::facts::http::{Reply, Request};
 use crate::report::words::reason;
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, anyhow, bail, ensure};
 use nix::errno::Errno;
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use std::io::{self, Read, Write};
 use std::net::{Ipv4Addr, SocketAddr, TcpStream};
 use std::time::Duration;
 
-const PATIENCE: Duration = Duration::from_secs(2);
+/// The endpoint may be waiting for `--health`.
+const PATIENCE: Duration = health::PATIENCE.saturating_add(Duration::from_secs(1));
 
-pub fn ask(mut address: SocketAddr) -> Result<()> {
+pub enum Whom {
+    Endpoint(SocketAddr),
+    App(Request),
+}
+
+pub fn ask(whom: Whom) -> Result<()> {
+    let reply = match whom {
+        Whom::Endpoint(address) => return ask_endpoint(address),
+        Whom::App(request) => Check::start(&request, Time::ZERO).map_or_else(|failure| failure, wait_for),
+    };
+    ensure!(reply.is_success(), "not ready: the health check {reply}");
+    Ok(())
+}
+
+fn wait_for(check: Check) -> Reply {
+    let patience = PollTimeout::try_from(health::PATIENCE).unwrap_or(PollTimeout::ZERO);
+    let _ = poll(&mut [PollFd::new(check.descriptor(), PollFlags::POLLIN)], patience);
+    check.reply(check.until).unwrap_or(Reply::NotHttp)
+}
+
+fn ask_endpoint(mut address: SocketAddr) -> Result<()> {
     if address.ip().is_unspecified() {
         address.set_ip(Ipv4Addr::LOCALHOST.into());
     }
@@ -28,6 +53,7 @@ pub fn ask(mut address: SocketAddr) -> Result<()> {
     match &reply[..] {
         [b'H', b'T', b'T', b'P', _, _, _, _, b' ', b'2', b'0', b'0', ..] => Ok(()),
         reply if reply.ends_with(b"starting\n") => bail!("not ready: starting"),
+        reply if reply.ends_with(b"failing\n") => bail!("not ready: failing"),
         reply if reply.ends_with(b"stopping\n") => bail!("not ready: stopping"),
         _ => bail!("not ready: what answers on port {port} is not drainit"),
     }

@@ -1,14 +1,9 @@
 //! Follows an HTTP request to the end of its headers, keeping only its method.
 
+use crate::facts::readiness::Readiness;
+
 /// A request may be this long.
 const BYTES: usize = 8192;
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Readiness {
-    Starting,
-    Serving,
-    Stopping,
-}
 
 #[derive(Default)]
 pub struct Request {
@@ -38,23 +33,24 @@ impl Request {
         self.complete || self.length == BYTES
     }
 
-    /// Nothing of the request is in it.
-    pub fn reply(&self, readiness: impl FnOnce() -> Readiness) -> String {
+    /// Nothing of the request is in it. `None` if it takes the readiness, and that is not known yet.
+    pub fn reply(&self, readiness: Option<Readiness>) -> Option<String> {
         let is = |method: &[u8]| self.start.starts_with(method);
         let (status, body) = if !self.complete {
             ("400 Bad Request", "")
         } else if !(is(b"GET ") || is(b"HEAD ") || is(b"OPTIONS ")) {
             ("405 Method Not Allowed\r\nAllow: GET, HEAD, OPTIONS", "")
         } else {
-            match readiness() {
+            match readiness? {
                 Readiness::Starting => ("503 Service Unavailable", "starting\n"),
                 Readiness::Serving => ("200 OK", "serving\n"),
+                Readiness::Failing => ("503 Service Unavailable", "failing\n"),
                 Readiness::Stopping => ("503 Service Unavailable", "stopping\n"),
             }
         };
         let (length, body) = (body.len(), if is(b"HEAD ") { "" } else { body });
-        format!(
+        Some(format!(
             "HTTP/1.1 {status}\r\nContent-Type: text/plain\r\nContent-Length: {length}\r\nConnection: close\r\n\r\n{body}"
-        )
+        ))
     }
 }

@@ -8,15 +8,19 @@ use crate::facts::signal::Signal;
 const KILLED_BY_ANOTHER: &str = "was killed by SIGKILL, and not by drainit. No OOM kill was seen: look for a kill -9 from a user or a script.";
 const KILLED_AFTER_OOM: &str = "was killed by SIGKILL, and not by drainit. The OOM killer's victim was probably a larger process that it started, so look for a kill -9 too.";
 
-pub fn exit_line(code: u8, cause: Cause) -> Line {
-    let cause = match cause {
+pub fn cause_name(cause: Cause) -> &'static str {
+    match cause {
         Cause::Exited => "exited",
         Cause::Signalled => "signalled",
         Cause::Stopped => "stopped",
         Cause::Deadline => "deadline",
         Cause::Oom => "oom",
         Cause::ExecFailed => "exec-failed",
-    };
+    }
+}
+
+pub fn exit_line(code: u8, cause: Cause) -> Line {
+    let cause = cause_name(cause);
     Line::new(Level::Info, "exit", format!("exit {code} ({cause})")).with("code", &code).text("cause", &cause)
 }
 

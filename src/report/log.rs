@@ -51,6 +51,13 @@ impl Line {
         self.with("pid", &who.pid).text("program", &who.name)
     }
 
+    /// An array of the lines' own fields.
+    pub fn list(self, name: &str, lines: &mut dyn Iterator<Item = Line>) -> Line {
+        let mut objects = String::new();
+        lines.for_each(|line| _ = write!(objects, ",{}}}", line.fields));
+        self.with(name, &format_args!("[{}]", objects.get(1..).unwrap_or_default()))
+    }
+
     pub fn signal(self, signal: Signal) -> Line {
         self.text("signal", &signal)
     }

@@ -4,6 +4,7 @@ pub mod ending;
 pub mod exec;
 pub mod log;
 pub mod notes;
+mod record;
 pub mod rehearsal;
 pub mod reporter;
 mod survivors;

@@ -6,10 +6,13 @@ use super::survivors;
 use super::words::{Span, reason};
 use crate::config::Config;
 use crate::facts::connection::Busy;
+use crate::facts::http::Reply;
 use crate::facts::note::{Ground, HookKind, Note};
 use crate::facts::process::{Status, Who};
 use crate::facts::progress::{Hold, Progress, Role, Wait};
+use crate::facts::readiness::Unready;
 use crate::facts::signal::Signal;
+use crate::facts::stage::Stage;
 
 /// Known without building the line, so that a note that is not shown costs nothing.
 pub fn level(note: &Note, config: &Config) -> Level {
@@ -27,6 +30,8 @@ pub fn level(note: &Note, config: &Config) -> Level {
         Presumed { .. } | ServerCut(..) | DelayCut(_) | Dumped(..) | Overdue(_) | OverdueMore(_) => {
             Level::Warning
         }
+        HookAnswered(_, reply) if !reply.is_success() => Level::Warning,
+        Unready { was_ready: true, .. } | PortLull { open: 1.., .. } | NearDeadline { .. } => Level::Warning,
         ReapedOrphan(..) if config.warn_reaped => Level::Warning,
         ReapedOrphan(..) | Forwarded(..) => Level::Debug,
         _ => Level::Info,
@@ -44,6 +49,16 @@ pub fn line(note: &Note, config: &Config) -> Line {
     match *note {
         Note::Started(who) => line("start", format!("started {who}")).who(who),
         Note::Listening(port) => port_line(port, "listening", format!("port {port} is listening")),
+        Note::Ready => line("readiness", "the app is serving".to_owned()).with("ready", &true),
+        Note::Unready { why, .. } => {
+            let unready = |why| line("readiness", format!("not ready: {why}")).with("ready", &false);
+            match why {
+                Unready::NotListening(port) => {
+                    unready(format!("nothing listens on port {port}")).with("port", &port)
+                }
+                Unready::Unhealthy(reply) => with_status(unready(format!("the health check {reply}")), reply),
+            }
+        }
         Note::Stopping { request, deadline, kills } => {
             let why =
                 request.map_or("the app is over".to_owned(), |signal| format!("{signal} requests a stop"));
@@ -80,13 +95,17 @@ pub fn line(note: &Note, config: &Config) -> Line {
             let state = if status == Status::Exited(0) { "done" } else { "failed" };
             hook_line(kind, state, status.to_string()).with("code", &status.code())
         }
+        Note::HookAnswered(kind, reply) => with_status(
+            hook_line(kind, if reply.is_success() { "done" } else { "failed" }, reply.to_string()),
+            reply,
+        ),
         Note::HookOverran { kind, ran, app_gone } => {
             let advice = match kind {
                 HookKind::PreStop if app_gone => {
                     "The app is gone: what must run after it belongs in --post-stop."
                 }
                 HookKind::PreStop => "If it needs longer, raise DRAINIT_SIGNAL_BY.",
-                HookKind::PostStop(_) => "If it needs longer, raise DRAINIT_POST_STOP_TIME.",
+                HookKind::PostStop(..) => "If it needs longer, raise DRAINIT_POST_STOP_TIME.",
             };
             hook_line(kind, "killed", format!("was killed after {}. {advice}", Span(ran)))
         }
@@ -118,6 +137,16 @@ pub fn line(note: &Note, config: &Config) -> Line {
                     "signalling the app while port {port} is quiet, with {}. {risk}",
                     holds(Busy::Open(open))
                 ),
+            )
+            .with("open", &open)
+        }
+        Note::PortLull { port, open } => {
+            let risk = if open == 0 { "" } else { " A paused stream or an HTTP/2 request on one is cut." };
+            let open_ones = holds(Busy::Open(open));
+            port_line(
+                port,
+                "lull",
+                format!("signalling the app between requests on port {port}, with {open_ones}.{risk}"),
             )
             .with("open", &open)
         }
@@ -202,9 +231,34 @@ pub fn line(note: &Note, config: &Config) -> Line {
             line("overdue-more", format!("overdue: {count} more processes still run")).with("count", &count)
         }
         Note::Killed(survivor) => survivors::kill_line(&survivor),
+        Note::NearDeadline { took, deadline, longest: (stage, time) } => {
+            let advice = "Shorten that, or raise DRAINIT_DEADLINE and the platform's grace period.";
+            let (took, deadline, time, what) = (Span(took), Span(deadline), Span(time), stage_names(stage).1);
+            line(
+                "near-deadline",
+                format!(
+                    "the stop took {took} of its deadline of {deadline}, with {time} for {what}. {advice}"
+                ),
+            )
+        }
         Note::KilledMore(count) => {
             line("kill-more", format!("killed {count} more processes")).with("count", &count)
         }
+    }
+}
+
+fn with_status(line: Line, reply: Reply) -> Line {
+    if let Reply::Status(status) = reply { line.with("status", &status) } else { line }
+}
+
+/// The field for its time in JSON, and its name in a sentence.
+pub fn stage_names(stage: Stage) -> (&'static str, &'static str) {
+    match stage {
+        Stage::PreStop => ("pre_stop_ms", "the pre-stop hook"),
+        Stage::Delay => ("delay_ms", "the delay"),
+        Stage::Ports => ("ports_ms", "the ports to drain"),
+        Stage::Signal => ("signal_ms", "the app to end"),
+        Stage::PostStop => ("post_stop_ms", "the post-stop hook"),
     }
 }
 

@@ -3,12 +3,14 @@
 
 use super::ending::{crash_line, exit_line, oom_line};
 use super::log::{Level, Line, Log};
+use super::record::with_record;
 use super::rehearsal::{self, Timeline};
 use super::{notes, termination};
 use crate::config::Config;
 use crate::facts::Time;
 use crate::facts::ending::{Cause, Ending};
 use crate::facts::note::Note;
+use crate::facts::record::Record;
 use std::time::Duration;
 
 pub struct Reporter<'a> {
@@ -104,7 +106,7 @@ impl<'a> Reporter<'a> {
     }
 
     /// Writes the last lines, and returns drainit's exit code.
-    pub fn finish(&mut self, now: Time) -> u8 {
+    pub fn finish(&mut self, now: Time, record: &Record) -> u8 {
         let Some(ending) = self.ending else { return 0 };
         let at = self.began.map(|began| now.saturating_sub(began));
         if let Some((timeline, verdict)) = self.timeline.as_ref().zip(ending.verdict) {
@@ -123,7 +125,10 @@ impl<'a> Reporter<'a> {
         // An inner drainit has written its own.
         let is_repeat = self.config.outer && ending.cause == Cause::Exited;
         if !is_repeat && (self.log.style.json || self.log.style.level >= Level::Info) {
-            self.log.write_last(exit_line(ending.exit_code(), ending.cause), at);
+            self.log.write_last(
+                with_record(exit_line(ending.exit_code(), ending.cause), record, self.config),
+                at,
+            );
         }
         ending.exit_code()
     }

@@ -1,5 +1,6 @@
 //! The small things that every message words alike.
 
+use crate::facts::http::Reply;
 use crate::facts::process::{Status, Who};
 use nix::errno::Errno;
 use std::fmt;
@@ -61,6 +62,18 @@ impl fmt::Display for Status {
         match self {
             Status::Exited(code) => write!(f, "exited with {code}"),
             Status::Killed { signal, .. } => write!(f, "died of {signal}"),
+        }
+    }
+}
+
+/// To follow the name of a hook or a check.
+impl fmt::Display for Reply {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match *self {
+            Reply::Status(status) => write!(f, "got HTTP status {status}"),
+            Reply::UnknownHost => f.write_str("found no address for its host"),
+            Reply::NotHttp => f.write_str("got no HTTP reply"),
+            Reply::Failed(errno) => write!(f, "failed: {}", reason(errno)),
         }
     }
 }

@@ -33,7 +33,7 @@ impl Supervisor<'_> {
         let wake_at = [
             self.may_have_zombies.then_some(self.now),
             self.model.wake_at(),
-            self.endpoint.as_ref().and_then(Endpoint::wake_at),
+            self.endpoint.as_ref().and_then(|endpoint| endpoint.wake_at(self.model.is_stopping())),
             self.reporter.progress(self.now),
         ];
         let timeout = wake_at.into_iter().flatten().min().map(|at| at.saturating_sub(self.read_clock()));
@@ -60,7 +60,7 @@ impl Supervisor<'_> {
             self.held_pipes.empty();
         }
         if ready.contains(&Subject::Probe)
-            || self.endpoint.as_ref().is_some_and(|endpoint| endpoint.wake_at().is_some())
+            || self.endpoint.as_ref().is_some_and(|endpoint| endpoint.wake_at(false).is_some())
         {
             self.answer_probes();
         }
@@ -141,6 +141,11 @@ impl Supervisor<'_> {
                 }
                 Some(Ok(Some(event))) => {
                     self.may_have_zombies = !matches!(event, Event::Childless);
+                    if let Event::Reaped(pid, ..) = event
+                        && let Some(reply) = self.launcher.reply_to(pid)
+                    {
+                        self.tell(Event::HookAnswered(reply));
+                    }
                     self.tell(event);
                 }
                 Some(Ok(None)) => self.may_have_zombies = false,

@@ -14,12 +14,11 @@ use crate::facts::signal::{Signal, Signals};
 use crate::launch::Launcher;
 use crate::model::Model;
 use crate::ready::endpoint::Endpoint;
-use crate::ready::request::Readiness;
 use crate::report::reporter::Reporter;
 use crate::sys::cgroup::OomCounter;
 use crate::sys::glance::Glance;
 use crate::sys::held_pipes::HeldPipes;
-use crate::sys::sockets::{self, PortWatch};
+use crate::sys::sockets::PortWatch;
 use crate::sys::watch::Watched;
 use crate::sys::witness::Witnesses;
 use crate::sys::{clock, descriptors, kill, scan, signals};
@@ -54,8 +53,6 @@ pub struct Supervisor<'a> {
     watched: Vec<Watched>,
     held_pipes: HeldPipes,
     endpoint: Option<Endpoint>,
-    /// Whether the app's ports have been seen listening.
-    listening: bool,
     port_watches: Vec<PortWatch>,
     oom_counter: Option<OomCounter>,
 }
@@ -106,7 +103,6 @@ impl<'a> Supervisor<'a> {
             watched: Vec::new(),
             held_pipes: HeldPipes::default(),
             endpoint,
-            listening: config.ports.numbers.is_empty(),
             port_watches: Vec::new(),
             oom_counter: None,
         }
@@ -130,7 +126,7 @@ impl<'a> Supervisor<'a> {
             }
             self.act();
         }
-        let code = self.reporter.finish(self.now);
+        let code = self.reporter.finish(self.now, self.model.record());
         drop(self.witnesses);
         if self.interrupted {
             signals::die_of_interrupt();
@@ -154,21 +150,9 @@ impl<'a> Supervisor<'a> {
     fn answer_probes(&mut self) {
         let now = self.read_clock();
         let Some(endpoint) = &mut self.endpoint else { return };
-        endpoint.serve(now, &mut || {
-            if !self.listening && !self.model.is_stopping() {
-                self.listening = self.config.ports.numbers.iter().all(|&port| {
-                    sockets::is_listening(port).unwrap_or_else(|errno| {
-                        self.reporter.note(&Note::PortUnknown(port, errno), now);
-                        true
-                    })
-                });
-            }
-            match (self.model.is_stopping(), self.listening) {
-                (true, _) => Readiness::Stopping,
-                (false, true) => Readiness::Serving,
-                (false, false) => Readiness::Starting,
-            }
-        });
+        for note in endpoint.serve(now, self.config, self.model.is_stopping()) {
+            self.reporter.note(&note, now);
+        }
     }
 
     /// Answers go to the model only after the whole batch, so that actions happen in its order.
@@ -229,9 +213,9 @@ impl<'a> Supervisor<'a> {
 
     fn check_ports(&mut self) -> nix::Result<Vec<Traffic>> {
         for &port in &self.config.ports.numbers[self.port_watches.len()..] {
-            self.port_watches.push(PortWatch::open(port)?);
+            self.port_watches.push(PortWatch::new(port));
         }
-        self.port_watches.iter().map(PortWatch::check).collect()
+        self.port_watches.iter_mut().map(PortWatch::check).collect()
     }
 
     fn inquire(&mut self, exit: Option<Status>, now: Time) -> Findings {

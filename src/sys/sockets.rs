@@ -1,6 +1,8 @@
 //! The kernel's view of one TCP port, from `sock_diag`. It needs no privileges.
+//! gVisor has no `sock_diag`, and SELinux may refuse it. /proc/net then tells part of the same.
 //! The layouts are those of linux/inet_diag.h and linux/tcp.h.
 
+use super::net_tables;
 use crate::facts::connection::{Connection, Traffic};
 use nix::errno::Errno;
 use nix::sys::socket::{self, AddressFamily, MsgFlags, NetlinkAddr, SockFlag, SockProtocol, SockType};
@@ -22,34 +24,85 @@ const INET_DIAG_INFO: u16 = 2;
 const DESTROY_GROUPS: u32 = 1 << 0 | 1 << 2;
 
 pub fn is_listening(port: u16) -> nix::Result<bool> {
-    dump(port, 1 << LISTEN).map(|traffic| traffic.listening)
+    let traffic = dump(port, 1 << LISTEN).or_else(|errno| from_tables(port, &mut Vec::new()).ok_or(errno));
+    traffic.map(|traffic| traffic.listening)
 }
 
 /// Also sees the connections that open and close between two checks.
 pub struct PortWatch {
     port: u16,
-    closings: OwnedFd,
+    closings: Option<OwnedFd>,
+    /// The clients' ports in TIME_WAIT, at the last look at /proc/net.
+    closed: Vec<u64>,
 }
 
 impl PortWatch {
-    pub fn open(port: u16) -> nix::Result<PortWatch> {
-        let closings = diag_socket()?;
-        keep_only_port(&closings, port)?;
-        socket::bind(closings.as_raw_fd(), &NetlinkAddr::new(0, DESTROY_GROUPS))?;
-        Ok(PortWatch { port, closings })
+    pub fn new(port: u16) -> PortWatch {
+        PortWatch { port, closings: None, closed: Vec::new() }
     }
 
-    pub fn check(&self) -> nix::Result<Traffic> {
+    pub fn check(&mut self) -> nix::Result<Traffic> {
+        self.ask().or_else(|errno| from_tables(self.port, &mut self.closed).ok_or(errno))
+    }
+
+    fn ask(&mut self) -> nix::Result<Traffic> {
+        let closings = match &self.closings {
+            Some(closings) => closings,
+            None => self.closings.insert(closings(self.port)?),
+        };
         let mut traffic = dump(self.port, LIVE_STATES)?;
         // The queue holds a few hundred notices. An overflow is an error, and means the same as they do.
         for _ in 0..4096 {
-            match socket::recv(self.closings.as_raw_fd(), &mut [0], MsgFlags::MSG_DONTWAIT) {
+            match socket::recv(closings.as_raw_fd(), &mut [0], MsgFlags::MSG_DONTWAIT) {
                 Err(Errno::EAGAIN) => break,
                 _ => traffic.closed_lately = true,
             }
         }
         Ok(traffic)
     }
+}
+
+/// A connection that came and went between two looks shows only if the app closed it first, by its TIME_WAIT.
+/// `closed` has a bit for each client's port that was in that state.
+fn from_tables(port: u16, closed: &mut Vec<u64>) -> Option<Traffic> {
+    let sockets = net_tables::tcp()?;
+    let before = std::mem::replace(closed, vec![0; (1 << 16) / 64]);
+    let mut traffic = Traffic { is_coarse: true, ..Traffic::default() };
+    for socket in sockets.iter().filter(|socket| socket.local.port() == port) {
+        let (word, bit) = (usize::from(socket.remote.port() / 64), 1 << (socket.remote.port() % 64));
+        if socket.state == TIME_WAIT {
+            closed[word] |= bit;
+            traffic.closed_lately |= before.get(word).is_some_and(|known| known & bit == 0);
+        } else if let Some(queues) = queues(socket.state, socket.unread, socket.unsent, &mut traffic) {
+            let ageless = Connection { since_received: u32::MAX, since_sent: u32::MAX, ..queues };
+            traffic.connections.push(Connection { id: socket.inode, ..ageless });
+        }
+    }
+    Some(traffic)
+}
+
+/// What a socket's state and queues tell: of a connection, or else of the port.
+fn queues(state: u8, unread: u32, unsent: u32, traffic: &mut Traffic) -> Option<Connection> {
+    if state == LISTEN || state == SYN_RECV {
+        traffic.listening |= state == LISTEN;
+        traffic.unaccepted = traffic.unaccepted.saturating_add(if state == LISTEN { unread } else { 1 });
+        return None;
+    }
+    let open = matches!(state, ESTABLISHED | CLOSE_WAIT);
+    Some(Connection {
+        open,
+        // A FIN counts as a byte in either queue.
+        unread: unread.saturating_sub((state == CLOSE_WAIT).into()),
+        unsent: unsent.saturating_sub((!open).into()),
+        ..Connection::default()
+    })
+}
+
+fn closings(port: u16) -> nix::Result<OwnedFd> {
+    let closings = diag_socket()?;
+    keep_only_port(&closings, port)?;
+    socket::bind(closings.as_raw_fd(), &NetlinkAddr::new(0, DESTROY_GROUPS))?;
+    Ok(closings)
 }
 
 fn diag_socket() -> nix::Result<OwnedFd> {
@@ -133,28 +186,24 @@ pub fn parse(mut part: &[u8], port: u16, traffic: &mut Traffic) -> nix::Result<b
 }
 
 fn add_socket(message: &[u8], traffic: &mut Traffic) -> Option<()> {
-    let (state, unread, unsent) = (*message.get(1)?, word(message, 56)?, word(message, 60)?);
-    let open = matches!(state, ESTABLISHED | CLOSE_WAIT);
-    match (state, tcp_info(message.get(72..)?)) {
-        (LISTEN, _) => {
-            (traffic.listening, traffic.unaccepted) = (true, traffic.unaccepted.saturating_add(unread))
-        }
-        (SYN_RECV, _) => traffic.unaccepted = traffic.unaccepted.saturating_add(1),
+    let Some(queues) = queues(*message.get(1)?, word(message, 56)?, word(message, 60)?, traffic) else {
+        return Some(());
+    };
+    match tcp_info(message.get(72..)?) {
         // The app has closed it, and the kernel keeps only a stub.
-        (_, None) if !open => {}
-        (_, info) => traffic.connections.push(Connection {
+        None if !queues.open => {}
+        info => traffic.connections.push(Connection {
             id: u64::from_ne_bytes(bytes(message, 44)?),
-            open,
-            // A FIN counts as a byte in either queue.
-            unread: unread.saturating_sub((state == CLOSE_WAIT).into()),
-            unsent: unsent.saturating_sub((!open).into()),
+            held_back: word(info?, 144)?.min(queues.unsent),
             since_sent: word(info?, 44)?,
             since_received: word(info?, 52)?,
             since_ack: word(info?, 56)?,
             // Linux before 4.6 does not have these, which makes the whole answer unusable.
             segments_in: word(info?, 152)?,
             segments_out: word(info?, 156)?,
+            bare_acks_in: word(info?, 140)?.wrapping_sub(word(info?, 152)?),
             bare_acks_out: word(info?, 136)?.wrapping_sub(word(info?, 156)?),
+            ..queues
         }),
     }
     Some(())

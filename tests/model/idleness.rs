@@ -15,6 +15,8 @@ const QUIET: Connection = Connection {
     open: true,
     unread: 0,
     unsent: 0,
+    held_back: 0,
+    bare_acks_in: 0,
     segments_in: 1,
     segments_out: 1,
     since_received: 5010,

@@ -4,9 +4,11 @@
 use drainit::cli::{self, Task};
 use drainit::facts::connection::Traffic;
 use drainit::facts::process::{Idling, Kind, State};
+use drainit::facts::readiness::Readiness;
 use drainit::facts::signal::Signal;
 use drainit::model::programs::kind_of;
-use drainit::ready::request::{Readiness, Request};
+use drainit::ready::probe::Whom;
+use drainit::ready::request::Request;
 use drainit::report::exec::{Head, parse_head};
 use drainit::report::log::printable;
 use drainit::sys::{cgroup, files, procfs, sockets};
@@ -358,7 +360,7 @@ const PROBE: &[u8] = b"GET /ready HTTP/1.1\r\nHost: 10.0.0.7:8081\r\nUser-Agent:
 /// The reply, if one is due after these parts.
 fn reply<'a>(parts: impl IntoIterator<Item = &'a [u8]>, readiness: Readiness) -> Option<String> {
     let mut request = Request::default();
-    parts.into_iter().any(|part| request.feed(part)).then(|| request.reply(|| readiness))
+    parts.into_iter().any(|part| request.feed(part)).then(|| request.reply(Some(readiness)).unwrap())
 }
 
 /// A request for each reply that there is while serving.
@@ -461,7 +463,8 @@ fn any_command_line_is_refused_or_gives_settings_that_work() {
                 );
                 assert!(!config.stop_on.has(Signal::KILL) && !config.usual_deadline.is_zero());
             }
-            Ok(Task::Probe(address)) => assert_ne!(address.port(), 0),
+            Ok(Task::Probe(Whom::App(_))) => {}
+            Ok(Task::Probe(Whom::Endpoint(address))) => assert_ne!(address.port(), 0),
             Ok(Task::Print(text)) => assert!(text.ends_with(b"\n")),
             Err(error) => assert!((1..1000).contains(&error.to_string().len()), "{error}"),
         }

@@ -12,6 +12,7 @@ mod lookalikes;
 mod others_got_it;
 mod output;
 mod processes;
+mod record;
 mod rehearsal;
 mod settings;
 mod signals;

@@ -7,6 +7,8 @@ mod faults;
 #[cfg(feature = "system-tests")]
 mod generated_scripts;
 #[cfg(feature = "system-tests")]
+mod http;
+#[cfg(feature = "system-tests")]
 mod install;
 #[cfg(feature = "system-tests")]
 mod kubernetes;

@@ -36,8 +36,16 @@ fn readiness_follows_the_app_and_the_probe_follows_readiness() {
     assert!(ask(GET).starts_with("HTTP/1.1 503 ") && ask(GET).ends_with("\r\n\r\nstarting\n"));
     probe().assert_ends(1, &["not ready: starting"]);
 
-    let _port = TcpListener::bind("[::1]:8080").unwrap();
+    let port = TcpListener::bind("[::1]:8080").unwrap();
     assert!(ask(GET).starts_with("HTTP/1.1 200 ") && ask_at("[::1]:8081", GET).ends_with("serving\n"));
+    probe().assert_ends(0, &[]);
+
+    drop(port);
+    // Another test's fork may hold the listener for a moment.
+    eventually("the listener to close", || TcpStream::connect("[::1]:8080").err());
+    probe().assert_ends(1, &["not ready: failing"]);
+    run.wait_for("not ready: nothing listens on port 8080");
+    let _port = TcpListener::bind("[::1]:8080").unwrap();
     probe().assert_ends(0, &[]);
 
     run.signal(libc::SIGTERM);
@@ -320,16 +328,49 @@ fn a_port_that_nothing_listens_on_is_pointed_out() {
     serve(PATIENT).1.stop().assert_ends(7, &["nothing listens on port 8080"]);
 }
 
+/// drainit under a tracer that fails each socket after its listener's, and the way to signal it.
+fn without_sock_diag(sandbox: &Sandbox, first: &str, options: &str) -> (Run, impl Fn() + use<>) {
+    let strace = "strace -o /dev/null -e inject=socket:error=EPROTONOSUPPORT:when=2+";
+    let script = format!("exec {strace} sh -c '{first} exec drainit -v --ready 8081 {options} app 0'");
+    let run = Run::start(&mut sandbox.privileged_pid1(&["sh", "-c", &script]));
+    run.wait_until("the app", |said| said.events == "app ready\n");
+    let drainit = support::stress::tiny::children(run.pid())[0];
+    (run, move || assert!(support::sys::kill(drainit, libc::SIGTERM)))
+}
+
 #[test]
-fn if_the_kernel_will_not_answer_the_stop_waits_until_signal_by() {
+fn without_sock_diag_readiness_and_the_drain_go_by_proc_net() {
+    for address in ["127.0.0.1:8080", "[::1]:8080"] {
+        private_network();
+        let sandbox = Sandbox::new();
+        let (run, stop) = without_sock_diag(&sandbox, "", "--port 8080 --deadline 200 --wait-for idle");
+        assert!(ask(GET).ends_with("starting\n"));
+        let listener = TcpListener::bind(address).unwrap();
+        assert!(ask(GET).ends_with("serving\n"));
+
+        // A request that has been read looks like none there, so even `idle` waits for its connection.
+        let (mut client, mut server) = connection(&listener);
+        pass(&mut client, &mut server);
+        stop();
+        run.wait_for("1 connection still open");
+        drop((server, client));
+        for _ in 0..15 {
+            let (client, server) = connection(&listener);
+            drop((server, client));
+            std::thread::sleep(Duration::from_millis(100));
+        }
+        assert_eq!(run.so_far().events, "app ready\n");
+        run.finish().assert_ends(7, &["port 8080 is idle"]);
+    }
+}
+
+#[test]
+fn if_the_kernel_will_not_answer_at_all_the_stop_waits_until_signal_by() {
     private_network();
     let sandbox = Sandbox::new();
-    sandbox.fifo("gate");
-    let strace = "strace -o /dev/null -e inject=socket:error=EPROTONOSUPPORT";
-    let run = sandbox.serve(&format!(
-        "{strace} drainit {PATIENT} --signal-by 1 sh -c 'app 0 & read go <gate; kill $PPID; wait'"
-    ));
-    sandbox.write("gate", "go\n");
+    let (run, stop) =
+        without_sock_diag(&sandbox, "mount -t tmpfs none /proc/$$/net;", &format!("{PATIENT} --signal-by 1"));
+    stop();
     let outcome = run.finish();
     outcome.assert_ends(7, &["the kernel won't tell about port 8080"]);
     assert!(outcome.took >= Duration::from_secs(1));

@@ -49,7 +49,7 @@ impl History {
         connection.since_received >= LONGEST_ACK_DELAY && (none_since || none_but_the_first)
     }
 
-    fn awaits_an_answer(&self, connection: &Connection) -> bool {
+    pub(super) fn awaits_an_answer(&self, connection: &Connection) -> bool {
         let Connection { segments_in, segments_out, since_received, since_sent, since_ack, .. } = *connection;
         // The ages tie for a fast reply, and also for a request right after a reply.
         let breaks_the_tie =
@@ -73,7 +73,7 @@ pub fn check(
         (Busy::Unaccepted as fn(usize) -> Busy, traffic.unaccepted as usize),
         (Busy::Unanswered, count(&|connection| history.awaits_an_answer(connection))),
         (Busy::Unsent, count(&|connection| connection.unsent > 0)),
-        (Busy::Open, if port.until_closed { traffic.open() } else { 0 }),
+        (Busy::Open, if port.until_closed || traffic.is_coarse { traffic.open() } else { 0 }),
     ];
     let busy = reasons.into_iter().find(|&(_, count)| count > 0).map(|(reason, count)| reason(count));
 

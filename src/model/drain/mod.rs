@@ -1,7 +1,9 @@
 //! The stages before the signal: `--pre-stop`, `--delay` and the ports. They end at `--signal-by`.
 
 pub mod idle;
+pub mod lull;
 mod ports;
+pub mod requests;
 
 use super::classify;
 use super::plan::Plan;
@@ -11,7 +13,9 @@ use crate::facts::Time;
 use crate::facts::connection::Traffic;
 use crate::facts::note::Note;
 use crate::facts::progress::Role;
+use crate::facts::stage::Stage;
 use crate::facts::tree::Tree;
+use lull::Lull;
 use nix::errno::Errno;
 use ports::Ports;
 use std::time::Duration;
@@ -51,6 +55,9 @@ pub enum Drained {
 impl Drain {
     pub fn start(turn: &mut Turn, plan: &Plan) -> Drain {
         turn.timers.set(Timer::SignalBy, usual_signal_by(turn, plan));
+        if turn.config.pre_stop.is_some() {
+            turn.enter(Stage::PreStop);
+        }
         turn.scan_now();
         Drain { step: Step::PreStop, ports: Ports::watch(turn), failed_checks: 0, saw_app: false }
     }
@@ -59,6 +66,7 @@ impl Drain {
         let is_late = turn.timers.get(Timer::SignalBy).is_some_and(|at| at <= turn.now);
         if self.step == Step::PreStop && hook_is_over && !is_late {
             if !turn.config.delay.is_zero() {
+                turn.enter(Stage::Delay);
                 turn.note(Note::Delaying(turn.config.delay));
             }
             self.step = Step::Delay;
@@ -72,6 +80,7 @@ impl Drain {
             self.step = Step::Over(Drained::ForTheSignal);
         } else {
             self.step = Step::Ports;
+            turn.enter(Stage::Ports);
             self.ports.start_waiting(turn);
         }
     }
@@ -89,15 +98,28 @@ impl Drain {
         self.step = Step::Over(Drained::ForTheSignal);
     }
 
-    pub fn ports_checked(&mut self, turn: &mut Turn, plan: &Plan, traffic: Result<Vec<Traffic>, Errno>) {
+    pub fn ports_checked(
+        &mut self,
+        turn: &mut Turn,
+        plan: &Plan,
+        traffic: Result<Vec<Traffic>, Errno>,
+        lull: &mut Lull,
+    ) {
         turn.timers.set(Timer::PortCheck, Some(turn.timers.next_poll(turn.now)));
         match traffic {
             Ok(traffic) if self.ports.checked(turn, &traffic, self.step == Step::Ports) => {
                 self.step = Step::Over(Drained::ForTheSignal);
             }
-            Ok(_) => {}
+            Ok(_) => {
+                let is_lull = self.seeks_a_lull(turn, plan) && self.ports.are_between_requests();
+                if lull.checked(turn, is_lull) {
+                    self.ports.note_lull(turn);
+                    self.step = Step::Over(Drained::ForTheSignal);
+                }
+            }
             // The next check may well work, so only a second failure is news.
             Err(errno) => {
+                lull.checked(turn, false);
                 self.failed_checks += 1;
                 if self.failed_checks == 2 {
                     turn.note(Note::PortUnknown(turn.config.ports.numbers[0], errno));
@@ -106,6 +128,20 @@ impl Drain {
                 }
             }
         }
+    }
+
+    /// In the last quarter of the time, if requests still came after its first third. Without them there is
+    /// nothing to gain, and a paused stream may yet end.
+    fn seeks_a_lull(&self, turn: &mut Turn, plan: &Plan) -> bool {
+        let Some(time) = turn.timers.get(Timer::SignalBy).map(|at| at.saturating_sub(plan.began)) else {
+            return false;
+        };
+        let from = plan.began + time / 4 * 3;
+        let is_endless = self.step == Step::Ports && self.ports.last_request() > plan.began + time / 3;
+        if is_endless {
+            turn.timers.set_by(Timer::PortCheck, turn.timers.next_close_look(turn.now).max(from));
+        }
+        is_endless && turn.now >= from
     }
 
     pub fn scanned(&mut self, turn: &mut Turn, plan: &Plan, tree: &Tree) {

@@ -1,6 +1,7 @@
 //! Waiting for the app's ports to drain.
 
 use super::idle::{self, History};
+use super::requests::Requests;
 use crate::facts::Time;
 use crate::facts::connection::{Busy, Traffic};
 use crate::facts::note::Note;
@@ -14,6 +15,10 @@ pub struct Ports(Vec<Port>);
 struct Port {
     number: u16,
     history: History,
+    requests: Requests,
+    last_request: Time,
+    is_between_requests: bool,
+    open: usize,
     quiet_since: Time,
     busy: Option<Busy>,
 }
@@ -38,6 +43,11 @@ impl Ports {
         let mut drained = Vec::new();
         for (port, traffic) in self.0.iter_mut().zip(traffic) {
             port.history.record(traffic);
+            let flow = port.requests.follow(traffic, &port.history);
+            (port.is_between_requests, port.open) = (flow.is_between_requests, traffic.open());
+            if flow.has_news {
+                port.last_request = turn.now;
+            }
             let before = port.busy;
             if before.is_none() && !traffic.listening && traffic.connections.is_empty() {
                 drained.push(Note::PortClosed(port.number));
@@ -45,7 +55,7 @@ impl Ports {
             }
             port.busy = idle::check(settings, traffic, &port.history, &mut port.quiet_since, turn.now);
             let Some(busy) = port.busy else {
-                drained.push(Note::PortIdle { port: port.number, open: traffic.open() });
+                drained.push(Note::PortIdle { port: port.number, open: port.open });
                 continue;
             };
             if is_waiting && before.is_none_or(|before| !before.is_like(busy)) {
@@ -58,6 +68,18 @@ impl Ports {
         let is_over = is_waiting && drained.len() == self.0.len();
         drained.into_iter().filter(|_| is_over).for_each(|note| turn.note(note));
         is_over
+    }
+
+    pub fn last_request(&self) -> Time {
+        self.0.iter().map(|port| port.last_request).max().unwrap_or_default()
+    }
+
+    pub fn are_between_requests(&self) -> bool {
+        self.0.iter().all(|port| port.is_between_requests)
+    }
+
+    pub fn note_lull(&self, turn: &mut Turn) {
+        self.0.iter().for_each(|port| turn.note(Note::PortLull { port: port.number, open: port.open }));
     }
 
     pub fn give_up(&self, turn: &mut Turn) {

@@ -58,6 +58,7 @@ pub struct Run {
     pub scans: Vec<(Time, Scan)>,
     pub failed_scans: u32,
     pub most_watched: usize,
+    pub record: drainit::facts::record::Record,
 }
 
 struct Supervisor<'a> {
@@ -90,6 +91,7 @@ impl World {
             idle_wakes: 0,
             scans: Vec::new(),
             most_watched: 0,
+            record: Default::default(),
             failed_scans: 0,
         };
         let (watched, owed) = Default::default();
@@ -288,7 +290,7 @@ impl Supervisor<'_> {
                 let is_news = std::mem::replace(&mut self.run.kernel.held_pipes, pipes.clone()) != *pipes;
                 is_news.then_some(())?;
             }
-            Action::Exit => self.run.exited = true,
+            Action::Exit => (self.run.exited, self.run.record) = (true, self.model.record().clone()),
             _ => {}
         }
         self.run.records.push((self.now(), Record::Action(action)));
@@ -367,12 +369,17 @@ impl Supervisor<'_> {
     fn traffic(&self, port: u16) -> Result<Traffic, Errno> {
         let world = &self.run.world;
         let age = |time| self.now().saturating_sub(ms(time)).as_millis() as u32;
+        let earlier = u64::from(age(world.busy.start)) / world.asks_every;
+        let busy = world.busy.start + earlier * world.asks_every..world.busy.end + earlier * world.asks_every;
+        let is_busy = self.is_within(&busy);
         let connection = Connection {
             open: true,
-            segments_in: 1,
-            segments_out: (!self.is_within(&world.busy)).into(),
-            since_received: age(world.busy.start),
-            since_sent: age(world.busy.end),
+            segments_in: earlier as u32 + 1,
+            segments_out: earlier as u32 + u32::from(!is_busy),
+            since_received: age(busy.start),
+            since_sent: age(if is_busy && earlier > 0 { busy.end - world.asks_every } else { busy.end }),
+            bare_acks_out: earlier as u32 + 1,
+            since_ack: age(busy.start),
             ..Connection::default()
         };
         let has_connected = port == 80 && !world.busy.is_empty() && self.now() >= ms(world.busy.start);

@@ -5,7 +5,7 @@ use super::world::World;
 use drainit::facts::Time;
 use drainit::facts::action::{Action, Target};
 use drainit::facts::ending::{Cause, Ending, Explanation, Verdict};
-use drainit::facts::note::{Note, Why};
+use drainit::facts::note::{HookKind, Note, Why};
 use drainit::facts::process::Who;
 use drainit::facts::progress::Progress;
 use drainit::facts::signal::Signal;
@@ -30,6 +30,11 @@ fn note_in_words(note: &Note) -> String {
         Note::Forwarded(signal, who) => format!("forwarded {} {}", short(*signal), who.name),
         Note::Refused(signal, who, _) => format!("refused {} {}", short(*signal), who.name),
         Note::Dumped(_, who) => format!("dumped {}", who.name),
+        Note::HookStarted(HookKind::PostStop(code, _), _) => format!("hook PostStop({code})"),
+        Note::NearDeadline { longest: (stage, time), .. } => {
+            format!("near the deadline by {stage:?} {}", millis(time))
+        }
+        Note::PortLull { open, .. } => format!("PortLull with {open} open"),
         Note::HookStarted(kind, _) => format!("hook {kind:?}"),
         Note::HookUnstartable(..) => "hook unstartable".into(),
         Note::HookEnded(_, status) => format!("hook ended {}", status.code()),
@@ -178,7 +183,7 @@ impl Run {
 }
 
 /// The notes that a table leaves out unless it names them.
-const CHATTER: [&str; 10] = [
+const CHATTER: [&str; 11] = [
     "outside",
     "stopping",
     "signalling",
@@ -189,6 +194,7 @@ const CHATTER: [&str; 10] = [
     "forget",
     "ending",
     "pipes",
+    "near",
 ];
 
 /// Checks each row's timeline: every signal sent, every note but the chatter, and the exit.

@@ -51,6 +51,8 @@ pub struct World {
     pub listening: Range<u64>,
     /// A request is waiting for its answer.
     pub busy: Range<u64>,
+    /// That repeats, on the same connection.
+    pub asks_every: u64,
     pub port_unknown: Range<u64>,
     /// When /proc can't be read, and when it hides the tree.
     pub blind: Range<u64>,
@@ -82,6 +84,7 @@ pub fn run(command: Program) -> World {
         events: Vec::new(),
         listening: 0..FOR_EVER,
         busy: 0..0,
+        asks_every: FOR_EVER,
         port_unknown: 0..0,
         blind: 0..0,
         hidden: 0..0,

@@ -5,6 +5,7 @@ mod nginx;
 mod protocols;
 mod rabbitmq;
 mod redis;
+mod staying;
 mod streams;
 mod tls;
 mod tomcat;

@@ -2,4 +2,6 @@
 
 pub mod host;
 pub mod load;
+pub mod protocols;
 pub mod rollout;
+pub mod staying;

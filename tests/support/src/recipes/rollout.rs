@@ -38,6 +38,14 @@ pub enum Init {
     Drainit,
 }
 
+/// The start of a command line that does so.
+pub fn tini_with_sleep(time: Duration) -> String {
+    format!(
+        r#"tini -- sh -c 'trap "sleep {}; kill \$p" TERM; "$@" & p=$!; wait; wait $p' sh"#,
+        time.as_secs_f64()
+    )
+}
+
 #[derive(Debug)]
 pub struct Stop {
     pub server: u16,
@@ -127,11 +135,8 @@ impl Site {
         let init: &[&str] = match self.init {
             Init::Tini => &["tini", "--"],
             Init::Sleep(time) => {
-                script = format!(
-                    "trap 'sleep {}; kill $p' TERM; \"$@\" & p=$!; wait; wait $p",
-                    time.as_secs_f64()
-                );
-                &["tini", "--", "sh", "-c", &script, "sh"]
+                script = format!("exec {} \"$@\"", tini_with_sleep(time));
+                &["sh", "-c", &script, "sh"]
             }
             Init::Drainit => &["entrypoint.sh"],
         };

@@ -1,0 +1,11 @@
+//! The stages of a stop, as the record and the log name them.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    PreStop,
+    Delay,
+    Ports,
+    /// From the first signal until all is gone.
+    Signal,
+    PostStop,
+}
