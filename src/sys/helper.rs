@@ -7,6 +7,7 @@ use nix::errno::Errno;
 use nix::fcntl::OFlag;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::unistd;
+use std::ffi::c_long;
 use std::os::fd::{AsFd, OwnedFd};
 use std::sync::Mutex;
 
@@ -33,8 +34,11 @@ pub fn ask(question: impl Fn() -> String) -> Option<String> {
 
 /// Runs `work` in a child, which then exits. With no exit signal, `waitpid(-1)` does not see it.
 pub(super) fn fork(exit_signal: i32, work: &dyn Fn() -> u8) -> nix::Result<Pid> {
+    // s390x takes the stack before the flags.
+    let [first, second] =
+        if cfg!(target_arch = "s390x") { [0, exit_signal] } else { [exit_signal, 0] }.map(c_long::from);
     // SAFETY: with no other flag this is `fork`. Any other thread is stuck in the kernel, and holds no lock.
-    let pid = Errno::result(unsafe { libc::syscall(libc::SYS_clone, exit_signal as usize, 0, 0, 0, 0) })?;
+    let pid = Errno::result(unsafe { libc::syscall(libc::SYS_clone, first, second, 0, 0, 0) })?;
     if pid == 0 {
         // SAFETY: no pointers.
         unsafe { libc::_exit(work().into()) }
