@@ -33,6 +33,7 @@ pub struct Config {
     pub pre_stop: Option<Hook>,
     pub delay: Duration,
     pub ports: Ports,
+    pub finish_jobs: bool,
     pub signal_by: Option<Duration>,
     pub dump_signal: Option<Signal>,
     pub post_stop: Option<Hook>,
@@ -57,9 +58,9 @@ impl Config {
 
     /// The latest that an app which needs time is signalled, under a deadline of this length.
     pub fn signal_by_within(&self, deadline: Duration) -> Duration {
-        // After a long delay, the ports and the app share what is left.
-        let after_delay =
-            if self.ports.numbers.is_empty() { self.delay } else { (self.delay + deadline) / 2 };
+        // After a long delay, the later stages and the app share what is left.
+        let waits_on = self.finish_jobs || !self.ports.numbers.is_empty();
+        let after_delay = if waits_on { (self.delay + deadline) / 2 } else { self.delay };
         self.signal_by.unwrap_or((deadline / 3 * 2).max(after_delay))
     }
 }

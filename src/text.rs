@@ -14,3 +14,8 @@ pub fn unquote(value: &str) -> &str {
     let inner = ['"', '\''].into_iter().find_map(|quote| value.strip_prefix(quote)?.strip_suffix(quote));
     inner.unwrap_or(value).trim()
 }
+
+/// What follows the first `mark`.
+pub fn after<'a>(text: &'a [u8], mark: &[u8]) -> Option<&'a [u8]> {
+    text.windows(mark.len()).position(|window| window == mark).map(|at| &text[at + mark.len()..])
+}

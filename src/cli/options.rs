@@ -35,6 +35,7 @@ macro_rules! with_options {
                 Port "port" ' ' List "PORT" "A TCP port of the app: ready once it listens, signalled once drained"
                 Idle "idle" ' ' Value "DUR" "How long that port must be quiet (1s)"
                 WaitFor "wait-for" ' ' Value "closed|idle" "idle: don't wait for quiet connections to close (closed)"
+                FinishJobs "finish-jobs" ' ' Switch "" "Then wait for a JVM's tasks, and for commands with no handler"
                 SignalBy "signal-by" ' ' Value "DUR" "Signal the app by then, come what may (2/3 of the deadline or later)"
                 DumpSignal "dump-signal" ' ' Value "SIG" "Send shortly before the kill; QUIT dumps a JVM's threads"
                 PostStop "post-stop" ' ' Value "CMD|URL" "The same after any ending, with DRAINIT_EXIT_CODE and _CAUSE set"

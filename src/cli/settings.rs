@@ -138,6 +138,7 @@ fn read_stages(given: &Given, config: &mut Config) -> Result<()> {
 
     let duration = |opt| given.value(opt, values::duration);
     config.delay = duration(Opt::Delay)?.unwrap_or_default();
+    config.finish_jobs = given.switch(Opt::FinishJobs)?;
     config.signal_by = duration(Opt::SignalBy)?;
     config.post_stop_time = duration(Opt::PostStopTime)?.unwrap_or(SECOND);
     let idle = duration(Opt::Idle)?.unwrap_or(SECOND);

@@ -2,6 +2,7 @@
 
 use super::Time;
 use super::ending::Ending;
+use super::jvm::Question;
 use super::note::{HookKind, Note};
 use super::process::{Id, Pid, Status, Tap};
 use super::signal::Signal;
@@ -18,6 +19,8 @@ pub enum Action {
     /// Hold these open, in place of those named before.
     HoldPipes(Vec<HeldPipe>),
     CheckPorts,
+    /// The answer comes in its own time, if at all.
+    AskJvm(Id, Question),
     RunHook(HookKind),
     /// Suspend drainit itself by this signal, so that the user's shell sees the job stop.
     Suspend(Signal),

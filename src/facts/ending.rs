@@ -82,6 +82,8 @@ pub enum Verdict {
     KilledAtDeadline,
     /// It died of the stop signal.
     Unhandled(Who),
+    /// This JVM exited in the middle of tasks.
+    CutTasks(Who),
     /// It died of another signal during the stop.
     Crashed,
     ExitedEarly,

@@ -4,7 +4,8 @@ use super::action::Target;
 use super::connection::Traffic;
 use super::ending::OomKills;
 use super::http::Reply;
-use super::process::{Name, Pid, Process, Status};
+use super::jvm::Sight;
+use super::process::{Id, Name, Pid, Process, Status};
 use super::signal::{Signal, Signals};
 use super::tree::Tree;
 use nix::errno::Errno;
@@ -40,6 +41,8 @@ pub enum Event {
     Glanced(Option<(Name, Signals)>),
     /// Answers `CheckPorts`, for each port in turn.
     PortsChecked(Result<Vec<Traffic>, Errno>),
+    /// Answers `AskJvm`.
+    JvmAnswered(Id, Box<Sight>),
     /// Answers `RunHook`.
     HookStarted(Result<Pid, Errno>),
     /// Comes before the `Reaped` of an HTTP hook.

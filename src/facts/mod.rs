@@ -5,6 +5,7 @@ pub mod connection;
 pub mod ending;
 pub mod event;
 pub mod http;
+pub mod jvm;
 pub mod note;
 pub mod process;
 pub mod progress;

@@ -5,6 +5,7 @@ use super::connection::Busy;
 use super::ending::Cause;
 use super::ending::Explanation;
 use super::http::Reply;
+use super::jvm::{Finding, Sight};
 use super::process::{Kind, Pid, State, Status, Who};
 use super::progress::{Progress, Role};
 use super::readiness::Unready;
@@ -66,6 +67,10 @@ pub enum Note {
     PortUnknown(u16, Errno),
     /// `--signal-by` came while the port was still busy.
     PortStillBusy(u16, Busy),
+    Job(Who, JobNews),
+    /// `--finish-jobs` can't read the tree.
+    JobsUnseen,
+    Jvm(Who, Finding, Box<Sight>),
 
     Signalling(Signal),
     /// The tree can't be read.
@@ -120,6 +125,13 @@ pub enum Ground {
     Age,
     /// The deadline is about to kill it.
     LastCall,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum JobNews {
+    Awaited,
+    /// At `--signal-by`.
+    StillRunning,
 }
 
 /// A process that still runs at the deadline.

@@ -189,6 +189,8 @@ pub enum Kind {
     /// On TERM it reloads.
     Uwsgi,
     Jvm,
+    /// It starts jobs by the clock.
+    Scheduler,
     #[default]
     Other,
 }

@@ -5,6 +5,7 @@ pub enum Stage {
     PreStop,
     Delay,
     Ports,
+    Jobs,
     /// From the first signal until all is gone.
     Signal,
     PostStop,

@@ -11,6 +11,7 @@ pub mod drain;
 mod exit;
 mod forward;
 mod hooks;
+pub mod jvm;
 mod plan;
 pub mod programs;
 pub mod readiness;
@@ -181,6 +182,10 @@ impl Parts {
             }
             Event::PortsChecked(traffic) => {
                 stop.ports_checked(turn, traffic);
+                turn.tick_again();
+            }
+            Event::JvmAnswered(id, sight) => {
+                stop.jvm_answered(turn, id, sight);
                 turn.tick_again();
             }
             Event::HookStarted(started) => {

@@ -63,6 +63,8 @@ const PROGRAMS: &[(&str, Kind)] = &[
     ("uwsgi-core", Uwsgi),
     ("uwsgi_python", Uwsgi),
     ("java", Jvm),
+    ("cron", Scheduler),
+    ("crond", Scheduler),
 ];
 
 /// Programs whose first argument that is no option names what they act as.

@@ -3,7 +3,8 @@
 use crate::config::{Config, Deadline};
 use crate::facts::Time;
 use crate::facts::ending::{Cause, Ending};
-use crate::facts::note::{Ground, MOST_NAMED, Note};
+use crate::facts::jvm::Finding;
+use crate::facts::note::{Ground, JobNews, MOST_NAMED, Note};
 use crate::facts::record::Record;
 use crate::facts::stage::Stage;
 
@@ -43,6 +44,8 @@ impl Recorder {
             }
             Killed(_) | KilledMore(_) | PortStillBusy(..) | DelayCut(_) | HookOverran { .. } => true,
             Crashed(..) | ServerCut(..) | Presumed { ground: Ground::LastCall, .. } => true,
+            Job(_, JobNews::StillRunning) => true,
+            Jvm(_, Finding::StillBusy | Finding::Cut | Finding::CutByTimeout, _) => true,
             // Each scan may find more of these.
             HookLeft(_) => self.record.cuts.len() < MOST_NAMED,
             _ => false,

@@ -10,6 +10,7 @@ use super::drain::lull::Lull;
 use super::drain::{self, Drain, Drained};
 use super::exit::Exit;
 use super::hooks::Hooks;
+use super::jvm::Jvms;
 use super::plan::Plan;
 use super::roster::Roster;
 use super::serving::{self, Serving};
@@ -21,8 +22,9 @@ use crate::facts::connection::Traffic;
 use crate::facts::ending::{Cause, Ending};
 use crate::facts::event::{Findings, Origin, Received};
 use crate::facts::http::Reply;
+use crate::facts::jvm::{Finding, Sight};
 use crate::facts::note::{HookKind, Note};
-use crate::facts::process::{Pid, Process, Status, Who};
+use crate::facts::process::{Id, Pid, Process, Status, Who};
 use crate::facts::signal::Signal;
 use crate::facts::stage;
 use crate::facts::tree::Tree;
@@ -40,6 +42,7 @@ pub struct Stop {
     hooks: Hooks,
     /// It begins in the drain, and lasts until the signal.
     lull: Lull,
+    jvms: Jvms,
     roster: Roster,
     exit: Exit,
 }
@@ -80,6 +83,7 @@ impl Stop {
             state,
             hooks: Hooks::default(),
             lull: Lull::default(),
+            jvms: Jvms::default(),
             roster: Roster::default(),
             exit: Exit::default(),
         }
@@ -126,11 +130,13 @@ impl Stop {
                 let drained = if is_cut_short {
                     Some(Drained::ForTheSignal)
                 } else {
-                    drain.advance(turn, self.hooks.is_idle())
+                    drain.advance(turn, self.hooks.is_idle(), &mut self.jvms)
                 };
                 let Some(drained) = drained else { return };
-                if drained == Drained::AppLost {
-                    self.exit.record_lost_app();
+                match drained {
+                    Drained::ForTheSignal => {}
+                    Drained::Wholly => self.exit.record_finished_jobs(),
+                    Drained::AppLost => self.exit.record_lost_app(),
                 }
                 self.start_signalling(turn, plan, app_is_gone || drained == Drained::AppLost, from_outside);
             }
@@ -155,9 +161,12 @@ impl Stop {
         match (timer, &mut self.state) {
             (Timer::Hook, _) => self.hooks.time_is_up(turn),
             (Timer::PortCheck, _) => turn.act(Action::CheckPorts),
+            (Timer::Jvm, _) => self.jvms.ask(turn),
             (Timer::Rehearsal, State::Serving(_)) => self.begin(turn, serving::rehearsed_request(turn), None),
             (Timer::SignalBy, State::Stopping(_, Stage::Draining(drain, _))) => drain.give_up(turn),
-            (Timer::Delay, State::Stopping(_, Stage::Draining(drain, _))) => drain.delay_is_over(turn),
+            (Timer::Delay, State::Stopping(_, Stage::Draining(drain, _))) => {
+                drain.delay_is_over(turn, &mut self.jvms)
+            }
             (Timer::Dump, State::Stopping(_, Stage::Signalling(stage))) => stage.deadline.dump_is_due(turn),
             (Timer::Deadline, State::Stopping(_, Stage::Signalling(stage))) => {
                 stage.is_last_scan = true;
@@ -238,6 +247,7 @@ impl Stop {
         from_outside: Option<Broadcast>,
     ) {
         turn.timers.clear(&drain::TIMERS);
+        self.jvms.release_signal(turn);
         turn.enter(stage::Stage::Signal);
         let (delivery, deadline) =
             (Delivery::start(turn, &plan, app_is_gone, from_outside), Deadline::start(turn, &plan));
@@ -263,7 +273,7 @@ impl Stop {
                 scan.real_time =
                     [plan.signal].into_iter().chain(turn.config.dump_signal).any(Signal::is_real_time);
                 match stage {
-                    Stage::Draining(..) => scan.give_up_at = turn.timers.get(Timer::SignalBy),
+                    Stage::Draining(drain, _) => drain.shape(turn, &mut scan),
                     Stage::Signalling(Signalling { is_last_scan: true, .. }) | Stage::Aiming(_) => {
                         scan.give_up_at = last_scan_ends
                     }
@@ -284,7 +294,7 @@ impl Stop {
         let State::Stopping(plan, stage) = &mut self.state else { return };
         let (roster, hooks, has_worked) = (&mut self.roster, &mut self.hooks, tree.is_some());
         if let Stage::Draining(drain, _) = stage {
-            tree.iter().for_each(|tree| drain.scanned(turn, plan, tree));
+            drain.scanned(turn, plan, tree.as_ref(), &mut self.jvms);
             tree.iter().for_each(|tree| self.lull.scanned(turn, plan, tree));
             hooks.let_run_until(turn, turn.timers.get(Timer::SignalBy));
             return turn.tick_again();
@@ -296,11 +306,15 @@ impl Stop {
                 *is_last_scan = false;
                 deadline.notice_leftovers(turn, plan, roster);
                 if !deadline.meet(turn, plan, roster) {
+                    if deadline.at().is_none() {
+                        self.jvms.explain(turn, roster, Finding::Overdue);
+                    }
                     return turn.timers.scan_soon();
                 }
                 let kill = Kill::start(turn, roster, limit_for_all(turn, deadline));
                 hooks.kill_what_they_left(turn, roster);
                 let killed = deadline.name_the_killed(turn, plan, roster);
+                self.jvms.explain(turn, roster, Finding::Killed);
                 if killed.is_none() {
                     carry_out::end_frozen(turn, roster);
                 }
@@ -320,6 +334,7 @@ impl Stop {
                 } else {
                     false
                 };
+                self.jvms.tracked(turn, plan, roster, deadline.at());
                 if only_hooks_are_left {
                     hooks.hurry(turn);
                 }
@@ -353,6 +368,10 @@ impl Stop {
         }
     }
 
+    pub fn jvm_answered(&mut self, turn: &mut Turn, id: Id, sight: Box<Sight>) {
+        self.jvms.answered(turn, id, sight);
+    }
+
     pub fn hook_started(&mut self, turn: &mut Turn, started: Result<Pid, Errno>) {
         self.hooks.started(turn, started);
     }
@@ -363,8 +382,10 @@ impl Stop {
 
     /// Something has happened in the tree that the rules may be waiting for.
     pub fn stirred(&self, turn: &mut Turn) {
-        if let State::Stopping(_, Stage::Signalling(_)) = self.state {
-            turn.timers.scan_soon();
+        match &self.state {
+            State::Stopping(_, Stage::Signalling(_)) => turn.timers.scan_soon(),
+            State::Stopping(_, Stage::Draining(drain, _)) if drain.awaits_jobs() => turn.timers.scan_soon(),
+            _ => {}
         }
     }
 
@@ -431,6 +452,7 @@ impl Stop {
         turn.timers.clear(&[Timer::Deadline, Timer::Dump, Timer::Reap, Timer::Scan]);
         // No scan follows the last exits, and those that another process reaped have a say too.
         self.roster.all().for_each(|(_, tracked)| self.exit.process_ended(&plan, tracked));
+        self.exit.record_cut_tasks(self.jvms.conclude(turn));
         let ending = self.exit.conclude(turn, &plan, &self.roster);
         turn.act(Action::Inquire((ending.cause == Cause::Exited).then_some(ending.status)));
         self.state = State::Stopping(plan, Stage::Inquiring(ending, limit));

@@ -13,6 +13,7 @@ pub enum Timer {
     SignalBy,
     Delay,
     PortCheck,
+    Jvm,
     Deadline,
     Dump,
     /// The end of the wait for the killed.
@@ -20,9 +21,9 @@ pub enum Timer {
     Scan,
 }
 
-const ALL: [Timer; 10] = {
+const ALL: [Timer; 11] = {
     use Timer::*;
-    [Tick, Rehearsal, Hook, SignalBy, Delay, PortCheck, Deadline, Dump, Reap, Scan]
+    [Tick, Rehearsal, Hook, SignalBy, Delay, PortCheck, Jvm, Deadline, Dump, Reap, Scan]
 };
 
 const SHORTEST_PAUSE: Duration = Duration::from_millis(20);

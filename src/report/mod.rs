@@ -2,6 +2,7 @@
 
 pub mod ending;
 pub mod exec;
+mod jvm;
 pub mod log;
 pub mod notes;
 mod record;

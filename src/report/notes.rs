@@ -2,12 +2,12 @@
 
 use super::ending::crash_line;
 use super::log::{Level, Line};
-use super::survivors;
 use super::words::{Span, reason};
+use super::{jvm, survivors};
 use crate::config::Config;
 use crate::facts::connection::Busy;
 use crate::facts::http::Reply;
-use crate::facts::note::{Ground, HookKind, Note};
+use crate::facts::note::{Ground, HookKind, JobNews, Note};
 use crate::facts::process::{Status, Who};
 use crate::facts::progress::{Hold, Progress, Role, Wait};
 use crate::facts::readiness::Unready;
@@ -32,6 +32,8 @@ pub fn level(note: &Note, config: &Config) -> Level {
         }
         HookAnswered(_, reply) if !reply.is_success() => Level::Warning,
         Unready { was_ready: true, .. } | PortLull { open: 1.., .. } | NearDeadline { .. } => Level::Warning,
+        Job(_, JobNews::StillRunning) | JobsUnseen => Level::Warning,
+        Jvm(_, finding, _) => jvm::level(*finding),
         ReapedOrphan(..) if config.warn_reaped => Level::Warning,
         ReapedOrphan(..) | Forwarded(..) => Level::Debug,
         _ => Level::Info,
@@ -176,6 +178,20 @@ pub fn line(note: &Note, config: &Config) -> Line {
                 format!("signalling the app while port {port} is busy: {}. {advice}", holds(busy)),
             )
         }
+        Note::Job(who, news) => {
+            let advice = "To wait longer, raise DRAINIT_SIGNAL_BY or DRAINIT_DEADLINE.";
+            let (state, message) = match news {
+                JobNews::Awaited => ("busy", format!("waiting for {who} to finish")),
+                JobNews::StillRunning => {
+                    ("gave-up", format!("no longer waiting for {who} to finish. {advice}"))
+                }
+            };
+            line("job", message).who(who).text("state", &state)
+        }
+        Note::JobsUnseen => {
+            line("blind", "can't read the process tree from /proc: no job is waited for".to_owned())
+        }
+        Note::Jvm(who, finding, ref sight) => jvm::line(who, finding, sight, config),
 
         Note::Signalling(signal) => line("signal", format!("stopping the app with {signal}")).signal(signal),
         Note::Blind => line(
@@ -257,6 +273,7 @@ pub fn stage_names(stage: Stage) -> (&'static str, &'static str) {
         Stage::PreStop => ("pre_stop_ms", "the pre-stop hook"),
         Stage::Delay => ("delay_ms", "the delay"),
         Stage::Ports => ("ports_ms", "the ports to drain"),
+        Stage::Jobs => ("jobs_ms", "the jobs to finish"),
         Stage::Signal => ("signal_ms", "the app to end"),
         Stage::PostStop => ("post_stop_ms", "the post-stop hook"),
     }

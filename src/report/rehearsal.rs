@@ -7,8 +7,9 @@ use super::words::{Span, Stamp};
 use crate::config::Config;
 use crate::facts::Time;
 use crate::facts::ending::{Cause, Ending, Verdict};
-use crate::facts::note::{Note, Survivor, Why};
-use crate::facts::process::{Kind, Status, Who};
+use crate::facts::jvm::Finding;
+use crate::facts::note::{Note, Survivor};
+use crate::facts::process::{Status, Who};
 use crate::facts::progress::Progress;
 
 /// Lines beyond these are counted, unless they are warnings.
@@ -28,6 +29,8 @@ pub struct Timeline {
     ended: Vec<Who>,
     left_out: usize,
     first_killed: Option<Survivor>,
+    /// What the verdict says of the JVMs, each sentence after a space.
+    of_jvms: String,
 }
 
 impl Timeline {
@@ -64,6 +67,11 @@ impl Timeline {
             Note::Exited { at: then, .. } => at = then,
             Note::Killed(survivor) => _ = self.first_killed.get_or_insert(survivor),
             Note::Signalling(_) => return,
+            Note::Jvm(_, finding, _)
+                if !matches!(finding, Finding::Busy | Finding::Idle | Finding::StillBusy) =>
+            {
+                return self.of_jvms += &[" ", &message()].concat();
+            }
             _ => {}
         }
         if self.steps.len() >= LINES && (level > Level::Warning || self.steps.len() >= 2 * LINES) {
@@ -152,21 +160,20 @@ impl Timeline {
                     "The app handled the stop in {took}, and the container would exit {}.",
                     ending.code
                 );
-                ("handled", message + caveat(ending))
+                ("handled", message + &self.of_jvms + caveat(ending))
             }
             Verdict::KilledAtDeadline => {
                 let remedy = self.first_killed.map_or("", |survivor| survivors::remedy(&survivor));
-                let dump = match self.first_killed {
-                    Some(Survivor { why: Why::Working, kind: Kind::Jvm, .. })
-                        if config.dump_signal.is_none() =>
-                    {
-                        " To see where it hangs, add --dump-signal QUIT."
-                    }
-                    _ => "",
-                };
-                ("deadline", format!("The app was killed at the deadline. {remedy}{dump}"))
+                ("deadline", format!("The app was killed at the deadline.{} {remedy}", self.of_jvms))
             }
             Verdict::Unhandled(who) => ("unhandled", unhandled(who, config)),
+            Verdict::CutTasks(_) => {
+                let advice = match config.finish_jobs {
+                    true => "Give the tasks longer with --signal-by and --deadline.",
+                    false => "Add --finish-jobs, or a shutdown hook that waits for its pools.",
+                };
+                ("cut-tasks", format!("Work was lost.{} {advice}", self.of_jvms))
+            }
             Verdict::Crashed => ("crashed", format!("{who} {status} during the stop.")),
             Verdict::ExitedEarly if ending.cause == Cause::ExecFailed => {
                 ("exited-early", "The app could not be started.".to_owned())
@@ -194,13 +201,9 @@ impl Timeline {
 
 /// What a pass does not prove.
 fn caveat(ending: &Ending) -> &'static str {
-    let code = ending.status.code();
-    match ending.kind {
+    match () {
         _ if ending.deadline.is_some_and(|deadline| ending.took > deadline / 5 * 4) => {
             " That is close: raise --deadline and the platform's grace period."
-        }
-        Kind::Jvm if code == 143 => {
-            " A JVM exits 143 with or without a shutdown hook. Check that its log shows the drain."
         }
         _ if (1..128).contains(&ending.code) => {
             " That is an error code: check that its shutdown code did not fail."

@@ -9,6 +9,7 @@ use super::{notes, termination};
 use crate::config::Config;
 use crate::facts::Time;
 use crate::facts::ending::{Cause, Ending};
+use crate::facts::jvm::Finding;
 use crate::facts::note::Note;
 use crate::facts::record::Record;
 use std::time::Duration;
@@ -59,8 +60,11 @@ impl<'a> Reporter<'a> {
         }
         // The timeline is about to say it.
         let waits = self.timeline.is_some() && self.requested && self.log.style.level < Level::Info;
-        let is_overdue = matches!(note, Note::Overdue(_) | Note::OverdueMore(_));
-        if is_overdue || matches!(note, Note::Killed(_) | Note::KilledMore(_)) {
+        let is_overdue =
+            matches!(note, Note::Overdue(_) | Note::OverdueMore(_) | Note::Jvm(_, Finding::Overdue, _));
+        if is_overdue
+            || matches!(note, Note::Killed(_) | Note::KilledMore(_) | Note::Jvm(_, Finding::Killed, _))
+        {
             self.termination.add(&notes::line(note, self.config));
         }
         // The platform's kill may come at any moment now.

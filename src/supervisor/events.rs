@@ -24,6 +24,8 @@ const FALLBACK_POLL: Duration = Duration::from_millis(10);
 enum Subject {
     Exit(Pid),
     HeldPipe,
+    /// Each turn looks for an answer.
+    Jvm,
     Probe,
 }
 
@@ -78,6 +80,7 @@ impl Supervisor<'_> {
         let pipes = self.held_pipes.to_empty().map(|fd| (Subject::HeldPipe, fd));
         exits
             .chain(pipes)
+            .chain(self.jvms.sockets().map(|fd| (Subject::Jvm, fd)))
             .chain(self.endpoint.iter().flat_map(Endpoint::sockets).map(|fd| (Subject::Probe, fd)))
     }
 

@@ -18,6 +18,7 @@ use crate::report::reporter::Reporter;
 use crate::sys::cgroup::OomCounter;
 use crate::sys::glance::Glance;
 use crate::sys::held_pipes::HeldPipes;
+use crate::sys::jvm::Readers;
 use crate::sys::sockets::PortWatch;
 use crate::sys::watch::Watched;
 use crate::sys::witness::Witnesses;
@@ -54,6 +55,7 @@ pub struct Supervisor<'a> {
     held_pipes: HeldPipes,
     endpoint: Option<Endpoint>,
     port_watches: Vec<PortWatch>,
+    jvms: Readers,
     oom_counter: Option<OomCounter>,
 }
 
@@ -104,6 +106,7 @@ impl<'a> Supervisor<'a> {
             held_pipes: HeldPipes::default(),
             endpoint,
             port_watches: Vec::new(),
+            jvms: Readers::default(),
             oom_counter: None,
         }
     }
@@ -127,6 +130,7 @@ impl<'a> Supervisor<'a> {
             self.act();
         }
         let code = self.reporter.finish(self.now, self.model.record());
+        self.jvms.clean_up();
         drop(self.witnesses);
         if self.interrupted {
             signals::die_of_interrupt();
@@ -135,6 +139,9 @@ impl<'a> Supervisor<'a> {
     }
 
     fn act(&mut self) {
+        if let Some(answer) = self.jvms.answer(self.start) {
+            self.tell(answer);
+        }
         self.reap();
         if self.model.is_stopping() {
             self.read_clock();
@@ -184,6 +191,7 @@ impl<'a> Supervisor<'a> {
             Action::Watch(pids) => return self.watch(pids),
             Action::HoldPipes(pipes) => self.held_pipes.hold(pipes),
             Action::CheckPorts => return Some(Event::PortsChecked(self.check_ports())),
+            Action::AskJvm(id, question) => return self.jvms.ask(id, question),
             Action::RunHook(kind) => return Some(Event::HookStarted(self.launcher.hook(kind))),
             Action::Suspend(signal) => signals::suspend(signal),
             Action::ForgetOomKills(at_most) => self.oom_counter.as_mut()?.forget(at_most),

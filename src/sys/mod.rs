@@ -14,6 +14,7 @@ pub mod heap;
 pub mod held_pipes;
 pub mod helper;
 pub mod inet;
+pub mod jvm;
 pub mod kill;
 pub mod mark;
 pub mod messenger;

@@ -8,6 +8,8 @@ mod exit_table;
 mod forwarding;
 mod http;
 mod idleness;
+mod jobs;
+mod jvm_dumps;
 mod layers;
 mod lull;
 mod pace;

@@ -11,6 +11,10 @@ mod http;
 #[cfg(feature = "system-tests")]
 mod install;
 #[cfg(feature = "system-tests")]
+mod jdks;
+#[cfg(feature = "system-tests")]
+mod jvm;
+#[cfg(feature = "system-tests")]
 mod kubernetes;
 #[cfg(feature = "system-tests")]
 mod launchers;

@@ -1,20 +1,24 @@
-//! The stages before the signal: `--pre-stop`, `--delay` and the ports. They end at `--signal-by`.
+//! The stages before the signal: `--pre-stop`, `--delay`, the ports and the jobs. They end at `--signal-by`.
 
 pub mod idle;
+mod jobs;
 pub mod lull;
 mod ports;
 pub mod requests;
 
 use super::classify;
+use super::jvm::Jvms;
 use super::plan::Plan;
 use super::timers::Timer;
 use super::turn::Turn;
 use crate::facts::Time;
+use crate::facts::action::Scan;
 use crate::facts::connection::Traffic;
 use crate::facts::note::Note;
 use crate::facts::progress::Role;
 use crate::facts::stage::Stage;
 use crate::facts::tree::Tree;
+use jobs::Jobs;
 use lull::Lull;
 use nix::errno::Errno;
 use ports::Ports;
@@ -32,6 +36,7 @@ pub const TIMERS: [Timer; 3] = [Timer::SignalBy, Timer::Delay, Timer::PortCheck]
 pub struct Drain {
     step: Step,
     ports: Ports,
+    jobs: Jobs,
     failed_checks: u32,
     /// A scan has seen an app with a handler.
     saw_app: bool,
@@ -42,12 +47,17 @@ enum Step {
     PreStop,
     Delay,
     Ports,
+    /// The stages before it have just ended.
+    BeforeJobs,
+    Jobs,
     Over(Drained),
 }
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Drained {
     ForTheSignal,
+    /// The same, and `--finish-jobs` has left nothing that the signal could cut.
+    Wholly,
     /// The app has gone, though its script runs on.
     AppLost,
 }
@@ -59,10 +69,16 @@ impl Drain {
             turn.enter(Stage::PreStop);
         }
         turn.scan_now();
-        Drain { step: Step::PreStop, ports: Ports::watch(turn), failed_checks: 0, saw_app: false }
+        Drain {
+            step: Step::PreStop,
+            ports: Ports::watch(turn),
+            jobs: Jobs::default(),
+            failed_checks: 0,
+            saw_app: false,
+        }
     }
 
-    pub fn advance(&mut self, turn: &mut Turn, hook_is_over: bool) -> Option<Drained> {
+    pub fn advance(&mut self, turn: &mut Turn, hook_is_over: bool, jvms: &mut Jvms) -> Option<Drained> {
         let is_late = turn.timers.get(Timer::SignalBy).is_some_and(|at| at <= turn.now);
         if self.step == Step::PreStop && hook_is_over && !is_late {
             if !turn.config.delay.is_zero() {
@@ -72,16 +88,44 @@ impl Drain {
             self.step = Step::Delay;
             turn.timers.set(Timer::Delay, Some(turn.now + turn.config.delay));
         }
+        // A rehearsal needs a look at each JVM's tasks, which the signal may end at once.
+        if self.step == Step::BeforeJobs && (turn.config.finish_jobs || turn.config.rehearse.is_some()) {
+            self.step = Step::Jobs;
+            if turn.config.finish_jobs {
+                turn.enter(Stage::Jobs);
+            }
+            turn.timers.set(Timer::PortCheck, None);
+            jvms.hold_signal(turn);
+        }
+        if self.step == Step::BeforeJobs || self.step == Step::Jobs && self.jobs.are_over() && jvms.are_calm()
+        {
+            let is_whole = self.jobs.leave_nothing() && jvms.could_ask_all();
+            self.step = Step::Over(if is_whole { Drained::Wholly } else { Drained::ForTheSignal });
+        }
         if let Step::Over(drained) = self.step { Some(drained) } else { None }
     }
 
-    pub fn delay_is_over(&mut self, turn: &mut Turn) {
+    pub fn awaits_jobs(&self) -> bool {
+        self.step == Step::Jobs
+    }
+
+    pub fn shape(&self, turn: &Turn, scan: &mut Scan) {
+        scan.give_up_at = turn.timers.get(Timer::SignalBy);
+        // What listens is a server, and no job.
+        scan.sockets |= self.awaits_jobs() && turn.config.finish_jobs;
+    }
+
+    pub fn delay_is_over(&mut self, turn: &mut Turn, jvms: &mut Jvms) {
         if turn.config.ports.numbers.is_empty() {
-            self.step = Step::Over(Drained::ForTheSignal);
+            self.step = Step::BeforeJobs;
         } else {
             self.step = Step::Ports;
             turn.enter(Stage::Ports);
             self.ports.start_waiting(turn);
+            // The ports may take all the time, and the tasks that are then cut must be named.
+            if turn.config.finish_jobs {
+                jvms.hold_signal(turn);
+            }
         }
     }
 
@@ -94,7 +138,10 @@ impl Drain {
         if unserved >= NOTICEABLE {
             turn.note(Note::DelayCut(unserved));
         }
-        self.ports.give_up(turn);
+        match self.step {
+            Step::Jobs => self.jobs.give_up(turn),
+            _ => self.ports.give_up(turn),
+        }
         self.step = Step::Over(Drained::ForTheSignal);
     }
 
@@ -108,11 +155,15 @@ impl Drain {
         turn.timers.set(Timer::PortCheck, Some(turn.timers.next_poll(turn.now)));
         match traffic {
             Ok(traffic) if self.ports.checked(turn, &traffic, self.step == Step::Ports) => {
-                self.step = Step::Over(Drained::ForTheSignal);
+                self.step = Step::BeforeJobs;
             }
             Ok(_) => {
                 let is_lull = self.seeks_a_lull(turn, plan) && self.ports.are_between_requests();
-                if lull.checked(turn, is_lull) {
+                // A frozen app would finish no task.
+                if is_lull && turn.config.finish_jobs {
+                    self.ports.note_lull(turn);
+                    self.step = Step::BeforeJobs;
+                } else if lull.checked(turn, is_lull) {
                     self.ports.note_lull(turn);
                     self.step = Step::Over(Drained::ForTheSignal);
                 }
@@ -144,7 +195,12 @@ impl Drain {
         is_endless && turn.now >= from
     }
 
-    pub fn scanned(&mut self, turn: &mut Turn, plan: &Plan, tree: &Tree) {
+    pub fn scanned(&mut self, turn: &mut Turn, plan: &Plan, tree: Option<&Tree>, jvms: &mut Jvms) {
+        tree.into_iter().for_each(|tree| jvms.scanned(turn, tree));
+        if self.step == Step::Jobs {
+            self.jobs.scanned(turn, plan, tree, !jvms.are_calm());
+        }
+        let Some(tree) = tree else { return };
         let has = |role| tree.living().any(|(_, process)| classify::role(process, plan.signal) == role);
         let needs_time = has(Role::App) || has(Role::Trap);
         // `--pre-stop` may stop an app whose script then goes on tailing its log.

@@ -86,6 +86,14 @@ impl Exit {
         self.seen.lost_app = true;
     }
 
+    pub fn record_finished_jobs(&mut self) {
+        self.seen.finished_jobs = true;
+    }
+
+    pub fn record_cut_tasks(&mut self, jvm: Option<Who>) {
+        self.seen.cut_tasks = jvm;
+    }
+
     /// The process that decides the code, and how it ended.
     fn decider(&self, command: &Command, plan: &Plan) -> (Who, Status) {
         let claimed = self.claims.best().map(|claim| (claim.who, claim.status));

@@ -2,6 +2,7 @@
 
 use super::claims::{Claims, Response};
 use crate::facts::ending::{Cause, Ending, Verdict};
+use crate::facts::process::Who;
 use crate::model::tracked::BEHIND_COMMAND;
 
 /// What the stages saw that bears on the verdict.
@@ -12,6 +13,10 @@ pub struct Seen {
     pub never_listened: bool,
     /// The app ended before the signal, though its script ran on.
     pub lost_app: bool,
+    /// `--finish-jobs` left no work for the signal to cut, so nothing needed a handler.
+    pub finished_jobs: bool,
+    /// A JVM that exited in the middle of tasks. A note has named them.
+    pub cut_tasks: Option<Who>,
 }
 
 pub fn judge(ending: &Ending, seen: Seen, claims: &Claims) -> Verdict {
@@ -20,15 +25,17 @@ pub fn judge(ending: &Ending, seen: Seen, claims: &Claims) -> Verdict {
         Response::LeftToOthers => claims.unhandled().or((!claims.any_handled()).then_some(best)),
         _ => claims.unhandled().filter(|claim| claim.rank <= best.rank.max(BEHIND_COMMAND)),
     });
-    match unhandled {
+    match (seen.cut_tasks, unhandled) {
         _ if !seen.was_requested => Verdict::ExitedEarly,
         _ if seen.killed_any => Verdict::KilledAtDeadline,
         _ if ending.cause == Cause::Signalled => Verdict::Crashed,
         _ if seen.never_listened => Verdict::NeverListened,
-        Some(claim) => Verdict::Unhandled(claim.who),
-        None if claims.best().is_none() && !seen.lost_app && ending.status.signal().is_some() => {
+        (Some(jvm), _) => Verdict::CutTasks(jvm),
+        _ if seen.finished_jobs => Verdict::Handled,
+        (_, Some(claim)) => Verdict::Unhandled(claim.who),
+        _ if claims.best().is_none() && !seen.lost_app && ending.status.signal().is_some() => {
             Verdict::Unhandled(ending.who)
         }
-        None => Verdict::Handled,
+        _ => Verdict::Handled,
     }
 }

@@ -273,6 +273,11 @@ impl Supervisor<'_> {
                     .map(|&pid| Event::WatchedExit(pid, None));
                 return gone.or((self.watched.len() < pids.len()).then_some(Event::Unwatched));
             }
+            Action::AskJvm(id, _) => {
+                self.run.records.push((self.now(), Record::Action(action)));
+                let sight = (self.run.world.jvm)(self.now().as_millis() as u64)?;
+                return Some(Event::JvmAnswered(id, Box::new(sight)));
+            }
             Action::RunHook(kind) => {
                 let World { pre_stop, post_stop, .. } = &self.run.world;
                 let hook = if kind == HookKind::PreStop { pre_stop } else { post_stop };

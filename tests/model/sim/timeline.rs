@@ -82,6 +82,8 @@ fn note_in_words(note: &Note) -> String {
         Note::Presumed { who, ground, .. } => format!("presumed {} {ground:?}", who.name),
         Note::ServerCut(who, _) => format!("cut {}", who.name),
         Note::Crashed(who, status, _) => format!("crashed {} {}", who.name, status.code()),
+        Note::Job(who, news) => format!("job {} {news:?}", who.name),
+        Note::Jvm(_, finding, sight) => format!("jvm {finding:?} {}", sight.tasks),
         Note::KilledMore(count) => format!("killed {count} more"),
         note => format!("{note:?}"),
     }
@@ -136,6 +138,7 @@ impl Run {
                 let (_, ending) = self.ending().expect("an exit with no report");
                 let verdict = ending.verdict.map_or(String::new(), |verdict| match verdict {
                     Verdict::Unhandled(who) => format!(" Unhandled by {}", who.name),
+                    Verdict::CutTasks(who) => format!(" CutTasks by {}", who.name),
                     verdict => format!(" {verdict:?}"),
                 });
                 format!("exit {}{verdict}", ending.exit_code())
@@ -145,6 +148,7 @@ impl Run {
             Record::Action(Action::HoldPipes(pipes)) => {
                 format!("pipes {:?}", Vec::from_iter(pipes.iter().map(|pipe| pipe.purpose)))
             }
+            Record::Action(Action::AskJvm(_, question)) => format!("ask {question:?}"),
             Record::Action(Action::Suspend(signal)) => format!("suspend by {}", short(*signal)),
             Record::Action(action) => format!("{action:?}"),
         }

@@ -5,6 +5,7 @@ use super::program::Program;
 use drainit::cli::{self, Task};
 use drainit::config::Config;
 use drainit::facts::event::Place;
+use drainit::facts::jvm::Sight;
 use drainit::facts::signal::Signal;
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -62,6 +63,8 @@ pub struct World {
     pub scan_cost: Duration,
     /// What a look's limit on details comes to, as if the tree were huge.
     pub details: usize,
+    /// What a JVM answers at each time, if anything.
+    pub jvm: fn(u64) -> Option<Sight>,
     pub had_oom_kill: bool,
     pub has_pidfd: bool,
     pub tells_status: bool,
@@ -91,6 +94,7 @@ pub fn run(command: Program) -> World {
         failing_scans: 0,
         scan_cost: Duration::from_nanos(100),
         details: usize::MAX,
+        jvm: |_| None,
         had_oom_kill: false,
         has_pidfd: true,
         tells_status: false,

@@ -3,6 +3,7 @@
 pub mod clean_stops;
 mod command;
 pub mod image;
+pub mod jvm;
 pub mod launchers;
 mod namespaces;
 mod outcome;
@@ -19,7 +20,7 @@ pub mod sys;
 mod wait;
 
 pub use command::output;
-pub use namespaces::{private_network, private_pids};
+pub use namespaces::{private_network, private_pids, private_tmp};
 pub use outcome::Outcome;
 pub use programs::{app, drainit, example, project, scratch};
 pub use run::Run;

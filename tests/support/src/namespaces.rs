@@ -29,6 +29,16 @@ pub fn private_pids() -> Command {
     unshare()
 }
 
+/// Gives this thread, and what it starts from now on, an empty /tmp. A JVM's files there are named by its pid,
+/// which namespaces repeat. Call it before making a sandbox. Needs root.
+pub fn private_tmp() {
+    nix::sched::unshare(nix::sched::CloneFlags::CLONE_NEWNS).expect("this test needs root");
+    // The project itself may be below /tmp.
+    let script =
+        r#"mount --make-rprivate /; mount -nt tmpfs tmp /tmp; mkdir -p "$PWD"; mount -nc --rbind . "$PWD""#;
+    output(Command::new("sh").args(["-ec", script]).current_dir(crate::project()));
+}
+
 /// Moves this thread, and what it starts from now on, to a network of its own
 /// that has only loopback. Needs root.
 pub fn private_network() {

@@ -33,8 +33,8 @@ fn fails_unhandled(sandbox: &Sandbox, command: &str, program: &str) {
 fn a_jvm_with_and_without_a_hook() {
     let sandbox = setup::jvm();
     drains_and_passes(&sandbox, &format!("{JAVA} drain"), 143);
-    // The JVM catches TERM and exits 143 whether it has a hook or not. Only -Xrs stops that.
-    rehearse(&sandbox, REHEARSE, &format!("{JAVA} none"), 0, &["PASS", "with or without a shutdown hook"]);
+    // With no work in flight, only -Xrs makes it die of the signal.
+    rehearse(&sandbox, REHEARSE, &format!("{JAVA} none"), 0, &["PASS", "ran no task"]);
     fails_unhandled(&sandbox, &format!("{} drain", JAVA.replace("java", "java -Xrs")), "java");
 }
 
@@ -42,7 +42,13 @@ fn a_jvm_with_and_without_a_hook() {
 fn a_jvm_that_hangs_or_never_starts() {
     let sandbox = setup::jvm();
     let brief = format!("{REHEARSE} --deadline 2s");
-    rehearse(&sandbox, &brief, &format!("{JAVA} hang"), 1, &["FAIL", "deadline", "--dump-signal QUIT"]);
+    rehearse(
+        &sandbox,
+        &brief,
+        &format!("{JAVA} hang"),
+        1,
+        &["FAIL", "deadline", "at Service.await(Service.java:"],
+    );
     rehearse(&sandbox, REHEARSE, &format!("{JAVA}Missing"), 1, &["FAIL", "exited with 1 before the stop"]);
 }
 

@@ -1,10 +1,9 @@
-//! Sandboxes that hold each program's files, in a network of their own, and the ways to start one.
+//! Sandboxes that hold each program's files, with a network and a /tmp of their own, and the ways to start one.
 
 use std::process::Command;
-use support::{Run, Sandbox, output, private_network, project};
+use support::{Run, Sandbox, output, private_network, private_tmp, project};
 
-/// Without the flag, JVMs that have the same pid in different namespaces share a file in /tmp.
-pub const JAVA: &str = "java -XX:-UsePerfData Service";
+pub const JAVA: &str = "java Service";
 pub const GUNICORN: &str = "gunicorn --bind 127.0.0.1:8080 echo";
 
 /// The two forms of a Dockerfile's CMD.
@@ -33,6 +32,7 @@ impl Form {
 
 fn prepared(script: &str) -> Sandbox {
     private_network();
+    private_tmp();
     let sandbox = Sandbox::new();
     let fixtures = project().join("tests/system/programs/fixtures");
     output(Command::new("sh").args(["-euc", script]).env("FIXTURES", fixtures).current_dir(sandbox.dir()));
@@ -53,7 +53,6 @@ pub fn tomcat() -> Sandbox {
         ln -s $home/lib .
         ln -s $home/bin/*.jar bin
         cp $home/bin/*.sh bin
-        echo CATALINA_OPTS=-XX:-UsePerfData >bin/setenv.sh
         javac -Xlint:all -Werror -cp lib/servlet-api.jar -d webapps/ROOT/WEB-INF/classes "$FIXTURES/tomcat/Echo.java""#,
     )
 }

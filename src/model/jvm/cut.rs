@@ -1,0 +1,58 @@
+//! For a rehearsal: whether a JVM's exit cut its tasks.
+//!
+//! A JVM is gone a millisecond after its last hook, so the last look shows tasks running even if it drained.
+//! What tells the two apart is whether a hook was waiting, and why that wait ended.
+
+use crate::facts::Time;
+use crate::facts::jvm::{Finding, Sight, Wait};
+use std::time::Duration;
+
+/// A JVM that has not begun to exit this long after its signal has a handler of the app's own.
+const REACTION: Duration = Duration::from_millis(250);
+
+#[derive(Default)]
+pub struct Record {
+    /// The last look that worked, and when it was asked for.
+    last: Option<(Box<Sight>, Time)>,
+    saw_tasks: bool,
+    /// When the hook's timed wait runs out.
+    wakes_at: Option<Time>,
+    /// One timed wait has followed another, so the hook may be asking in a loop whether the tasks are done.
+    hook_polls: bool,
+    pub signalled_at: Option<Time>,
+    pub ended_at: Option<Time>,
+}
+
+impl Record {
+    pub fn add(&mut self, sight: Box<Sight>, asked_at: Time) {
+        self.saw_tasks |= sight.tasks > 0;
+        if let Some(at) = sight.holdup.as_ref().and_then(|holdup| holdup.wakes_at) {
+            self.hook_polls |= self.wakes_at.replace(at).is_some_and(|before| before != at);
+        }
+        self.last = Some((sight, asked_at));
+    }
+
+    /// `None` if its tasks finished, or if it was never seen.
+    pub fn judge(&mut self, now: Time) -> Option<(Finding, Box<Sight>)> {
+        let (sight, asked_at) = self.last.take()?;
+        let has_own_handler =
+            !sight.is_exiting && self.signalled_at.is_some_and(|at| asked_at > at + REACTION);
+        let has_run_out = self.wakes_at.map(|at| at <= self.ended_at.unwrap_or(now));
+        let finding = match sight.holdup.as_ref().filter(|holdup| holdup.is_hook || holdup.is_apps) {
+            _ if !self.saw_tasks => Finding::Untested,
+            _ if sight.tasks == 0 => return None,
+            None if has_own_handler => Finding::MaybeCut,
+            None => Finding::Cut,
+            Some(holdup) => match (holdup.wait, has_run_out) {
+                (Wait::None, _) if !self.hook_polls => Finding::Cut,
+                (Wait::Timed, Some(true)) if !self.hook_polls => Finding::CutByTimeout,
+                // Something woke it. The app's own hook waits for the app's own work, but perhaps for one pool only.
+                (Wait::Untimed, _) | (Wait::Timed, Some(false)) if holdup.is_apps && !sight.several_pools => {
+                    return None;
+                }
+                _ => Finding::MaybeCut,
+            },
+        };
+        Some((finding, sight))
+    }
+}
