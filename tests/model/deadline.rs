@@ -68,14 +68,14 @@ fn a_leftover_is_killed_in_time_and_the_apps_code_stands() {
     check_only(
         "overdue left,killed left,exit",
         [
-            (guessed(sh([left(), Exec(app())])), "10000: killed left Working 8400, exit 7"),
-            (guessed(sh([left(), Run(app())])), "10000: killed left Working 8400, exit 7"),
-            (stop(sh([left(), Run(app())])), "7000: killed left Working 5400, exit 7"),
-            (guessed(after_trap), "10000: killed left Working 8400, exit 3"),
+            (guessed(sh([left(), Exec(app())])), "10000: killed left Working 8480, exit 7"),
+            (guessed(sh([left(), Run(app())])), "10000: killed left Working 8480, exit 7"),
+            (stop(sh([left(), Run(app())])), "7000: killed left Working 5480, exit 7"),
+            (guessed(after_trap), "10000: killed left AlreadyStopping 9000, exit 3"),
             (guessed(master).with("--scope group"), "10000: killed left Working 9000, exit 7"),
             (
                 guessed(sh([left(), Exec(slow())])),
-                "10000: overdue left Orphan 9000; 21900: killed left Working 800, exit 7",
+                "10000: overdue left Orphan 9000; 21900: killed left Working 880, exit 7",
             ),
         ],
     );
@@ -88,9 +88,9 @@ fn a_scripts_only_app_is_no_leftover() {
         "killed,exit",
         [
             (guessed(sh([Daemon(slow()), Exec(plain("tail"))])), "21000: exit 7"),
-            (guessed(sh([trap([Exit(0)]), Start(slow()), Wait])), "21100: exit 0"),
+            (guessed(sh([trap([Exit(0)]), Start(slow()), Wait])), "21020: exit 0"),
             (guessed(sh([Start(server("quick", 100, 0)), Run(slow())])), "21000: exit 7"),
-            (guessed(npm), "21100: exit 143"),
+            (guessed(npm), "21000: exit 7"),
         ],
     );
 }

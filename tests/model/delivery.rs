@@ -1,5 +1,5 @@
 //! Who gets the stop signal, rule by rule. The request comes at 1000 ms and the deadline at 7000,
-//! so half time is 4000 and three quarters 5500.
+//! so three quarters is 5500.
 
 use crate::sim::program::{Step::*, *};
 use crate::sim::timeline::{check, check_only};
@@ -21,12 +21,15 @@ fn rule_1_an_app_is_signalled_once_and_owns_what_is_below_it() {
     check([
         (stop(app()), "1000: TERM app; 1500: exit 7"),
         (stop(master(waits)), "1000: TERM master; 1600: exit 7"),
-        (stop(master(on_stop([Sleep(500), Exit(7)]))), "1000: TERM master; 1600: TERM child; 1700: exit 7"),
-        // With no handler it can't see to its workers.
-        (stop(master(Sleep(0))), "1000: TERM child; 1100: TERM master, TERM worker, exit 143"),
+        (stop(master(on_stop([Sleep(500), Exit(7)]))), "1000: TERM master; 1520: TERM child; 1620: exit 7"),
+        // With no handler it can't see to its workers, so it is looked through.
+        (
+            stop(master(Sleep(0))),
+            "1000: STOP master, TERM child; 1100: TERM worker, TERM master, CONT master, exit 3",
+        ),
         (
             stop(program("master", [Fork(plain("worker")), Compute])),
-            "1000: TERM master; 1100: TERM worker, exit 143",
+            "1000: STOP master, TERM worker, TERM master, CONT master, exit 143",
         ),
         (stop(app()).at(500, SendTo("app", STOP)), "1000: TERM app, CONT app; 1500: exit 7"),
         (stop(app()).with("--stop-signal QUIT"), "1000: QUIT app; 1500: exit 7"),
@@ -110,31 +113,39 @@ fn rule_4_a_shell_with_a_trap_gets_term_alone() {
     let over = |child| sh([trap([Run(job("cleanup", 100, 0)), Exit(3)]), Run(child)]);
     let slow = || server("app", 4000, 7);
     check([
-        (stop(forwards("bash", app())), "1000: TERM bash; 1500: exit 7"),
-        (stop(forwards("bash", slow())), "1000: TERM bash; 5000: exit 7"),
-        (stop(forwards("bash", app())).with("--stop-signal QUIT"), "1000: TERM bash; 1500: exit 7"),
+        (stop(forwards("bash", app())), "1000: STOP app, TERM bash, CONT app; 1500: exit 7"),
+        (stop(forwards("bash", slow())), "1000: STOP app, TERM bash, CONT app; 5000: exit 7"),
+        (
+            stop(forwards("bash", app())).with("--stop-signal QUIT"),
+            "1000: STOP app, TERM bash, CONT app; 1500: exit 7",
+        ),
         // Only its sleep in `sigsuspend` shows that this child is in the background.
         (
             stop(sh([trap([Kill(TERM), Wait, ExitAsChild]), Fork(slow()), Wait])),
-            "1000: TERM sh; 5000: exit 7",
+            "1000: STOP app, TERM sh, CONT app; 5000: exit 7",
         ),
         // Only the trap's having run shows it of this one.
         (
             stop(program("bash", [trap([Kill(TERM), Wait, ExitAsChild]), Fork(slow()), Wait])),
-            "1000: TERM bash; 5000: exit 7",
+            "1000: STOP app, TERM bash, CONT app; 5000: exit 7",
         ),
-        (stop(over(app())), "1000: TERM sh; 4000: TERM app; 4600: exit 3"),
-        (stop(over(plain("sleep"))), "1000: TERM sh; 4000: TERM sleep; 4100: exit 3"),
+        (
+            stop(over(app())),
+            "1000: STOP app, TERM sh, CONT app; 5500: presumed app LastCall, TERM app; 6100: exit 3",
+        ),
+        (stop(over(plain("sleep 900"))), "1000: TERM sh, TERM sleep; 1100: exit 3"),
         (stop(over(job("job", 6500, 0))), "1000: TERM sh; 6600: exit 3"),
         (
             stop(over(program("bash", [Run(app()), Again]))),
-            "1000: TERM sh; 4000: STOP bash, TERM app; 4500: TERM bash, CONT bash; 4600: exit 3",
+            "1000: STOP app, TERM sh, CONT app; 5500: presumed app LastCall, STOP bash, TERM app; \
+             6000: TERM bash, CONT bash; 6100: exit 3",
         ),
         (stop(over(program("bash", [Run(job("job", 6500, 0))]))), "1000: TERM sh; 6600: exit 3"),
-        (never(over(app())), "1000: TERM sh"),
+        (never(over(app())), "1000: STOP app, TERM sh, CONT app"),
         (
             stop(over(app())).with("--delay 2"),
-            "1000: delaying 2000; 3000: TERM sh; 5000: TERM app; 5600: exit 3",
+            "1000: delaying 2000; 3000: STOP app, TERM sh, CONT app; 6000: presumed app LastCall, \
+             TERM app; 6600: exit 3",
         ),
     ]);
 }
@@ -144,62 +155,26 @@ fn rule_5_an_orphan_waits_for_the_apps_and_traps() {
     let daemon = || Daemon(server("daemon", 300, 0));
     let drops_its_handler = program("daemon", [on_stop([DropHandlers, Sleep(800), Exit(0)]), Serve]);
     check([
-        (stop(sh([daemon(), Exec(app())])), "1000: TERM app; 1600: TERM daemon; 1900: exit 7"),
-        (stop(sh([trap([Exit(0)]), Start(app()), Wait])), "1000: TERM sh; 1100: TERM app; 1600: exit 0"),
-        (stop(sh([daemon(), trap([Kill(TERM), Sleep(400), Exit(0)]), Serve])), "1000: TERM sh; 1400: exit 0"),
+        (stop(sh([daemon(), Exec(app())])), "1000: TERM app; 1520: TERM daemon; 1820: exit 7"),
+        (
+            stop(sh([trap([Exit(0)]), Start(app()), Wait])),
+            "1000: STOP app, TERM sh, CONT app; 1020: TERM app; 1520: exit 0",
+        ),
+        (
+            stop(sh([daemon(), trap([Kill(TERM), Sleep(400), Exit(0)]), Serve])),
+            "1000: STOP daemon, TERM sh, CONT daemon; 1400: exit 0",
+        ),
         (
             stop(sh([Daemon(drops_its_handler), trap([Kill(TERM), Exit(0)]), Serve])),
-            "1000: TERM sh; 1800: exit 0",
+            "1000: STOP daemon, TERM sh, CONT daemon; 1800: exit 0",
         ),
         // With no app to wait for, it goes at once.
         (stop(sh([daemon(), Exec(plain("tail"))])), "1000: TERM daemon; 1300: TERM tail, exit 0"),
         (stop(sh([Daemon(plain("sleep")), Exec(app())])), "1000: TERM app; 1500: TERM sleep, exit 7"),
         (
             stop(sh([Daemon(program("bash", [Run(server("daemon", 300, 0)), Again])), Exec(app())])),
-            "1000: TERM app; 1600: STOP bash, TERM daemon; 1900: TERM bash, CONT bash, exit 7",
+            "1000: TERM app; 1520: STOP bash, TERM daemon; 1820: TERM bash, CONT bash, exit 7",
         ),
-    ]);
-}
-
-#[test]
-fn an_app_that_a_hasty_trap_has_woken_is_left_until_half_time() {
-    let hasty = |tells, code, app| sh([trap([Kill(tells), Sleep(20), Exit(code)]), Start(app), Wait]);
-    let waits_for_one = sh([
-        trap([Kill(TERM), Wait, Exit(143)]),
-        Start(server("first", 500, 0)),
-        Start(program("bash", [Start(app()), Wait])),
-        Wait,
-    ]);
-    let two =
-        sh([trap([Kill(TERM), Sleep(700), Exit(143)]), Start(app()), Start(server("slow", 1000, 0)), Wait]);
-    check([
-        (stop(hasty(TERM, 143, app())), "1000: TERM sh; 1500: exit 143"),
-        (stop(hasty(HUP, 143, app())), "1000: TERM sh; 4000: TERM app; 4500: exit 143"),
-        (never(hasty(HUP, 143, app())), "1000: TERM sh; 1120: TERM app; 1620: exit 143"),
-        (stop(hasty(HUP, 0, app())), "1000: TERM sh; 1120: TERM app; 1620: exit 0"),
-        (stop(sh([trap([Exit(143)]), Start(app()), Wait])), "1000: TERM sh; 1100: TERM app; 1600: exit 143"),
-        (
-            stop(hasty(WINCH, 143, program("bash", [Run(app())]))).at(1010, SendTo("app", HUP)),
-            "1000: TERM sh; 1120: STOP bash; 4000: TERM app; 4500: TERM bash, CONT bash, exit 143",
-        ),
-        (stop(two), "1000: TERM sh; 1800: TERM slow; 2000: exit 143"),
-        (stop(waits_for_one).at(1100, SendTo("app", HUP)), "1000: TERM sh; 1600: TERM app; 2100: exit 143"),
-    ]);
-}
-
-#[test]
-fn an_app_that_wakes_all_the_time_or_was_in_the_foreground_is_not_taken_for_told() {
-    let woken = |times: u64, script| {
-        (0..times).fold(stop(script), |world, n| world.at(1005 + 10 * n, SendTo("app", HUP)))
-    };
-    let in_background = || sh([trap([Sleep(20), Exit(143)]), Start(app()), Wait]);
-    // It looks like a foreground command, but a shell that exits has none.
-    let looks_foreground = program("bash", [trap([Sleep(20), Exit(143)]), Fork(app()), Wait]);
-    check([
-        (woken(8, in_background()), "1000: TERM sh; 4000: TERM app; 4500: exit 143"),
-        (woken(9, in_background()), "1000: TERM sh; 1120: TERM app; 1620: exit 143"),
-        (woken(30, in_background()), "1000: TERM sh; 1120: TERM app; 1620: exit 143"),
-        (woken(1, looks_foreground), "1000: TERM bash; 4000: TERM app; 4500: exit 143"),
     ]);
 }
 
@@ -207,14 +182,21 @@ fn an_app_that_wakes_all_the_time_or_was_in_the_foreground_is_not_taken_for_told
 fn only_a_traps_youngest_command_and_its_pipeline_are_in_the_foreground() {
     let over = |steps: &[Step]| program("bash", [&[trap([Exit(3)])], steps].concat());
     check([
-        (stop(over(&[Pipe(app(), tee())])), "1000: TERM bash; 4000: TERM app; 4500: exit 3"),
+        (
+            stop(over(&[Pipe(app(), tee())])),
+            "1000: STOP app, TERM bash, CONT app; 5500: presumed app LastCall, TERM app; 6000: exit 3",
+        ),
         (
             stop(over(&[Fork(server("older", 100, 0)), Run(app())])),
-            "1000: TERM bash; 4000: TERM app; 4600: TERM older; 4700: exit 3",
+            "1000: STOP older, STOP app, TERM bash, STOP bash, CONT older, CONT app; \
+             5500: presumed app LastCall, TERM app; 6000: STOP older, CONT bash, CONT older; \
+             6020: TERM older; 6120: exit 3",
         ),
         (
             stop(over(&[Fork(server("older", 100, 0)), Sleep(100), Run(app())])),
-            "1000: TERM bash; 4000: TERM app; 4600: TERM older; 4700: exit 3",
+            "1000: STOP older, STOP app, TERM bash, STOP bash, CONT older, CONT app; \
+             5500: presumed app LastCall, TERM app; 6000: STOP older, CONT bash, CONT older; \
+             6020: TERM older; 6120: exit 3",
         ),
     ]);
 }
@@ -224,12 +206,15 @@ fn a_leftover_trap_does_not_keep_its_command_for_good() {
     let helper = |command| program("bash", [trap([Exit(0)]), Run(command)]);
     let left = |command| stop(sh([Daemon(helper(command)), Exec(app())]));
     check([
-        (left(plain("sleep")), "1000: TERM app; 1600: TERM bash; 1620: TERM sleep, exit 7"),
-        (left(plain("watch")), "1000: TERM app; 1600: TERM bash; 5500: TERM watch, exit 7"),
+        (left(plain("sleep")), "1000: TERM app; 1520: TERM bash, TERM sleep, exit 7"),
+        (
+            left(plain("watch")),
+            "1000: TERM app; 1520: TERM bash; 5500: presumed watch LastCall, TERM watch, exit 7",
+        ),
         // While COMMAND lives, or when the trap is the app, a job is left to finish.
         (
             stop(sh([Daemon(helper(job("job", 6500, 0))), Exec(plain("tail"))])),
-            "1000: TERM bash; 5500: TERM tail, TERM job, exit 0",
+            "1000: TERM bash; 5500: TERM tail; 6500: exit 0",
         ),
         (
             stop(behind_sh(helper(job("job", 6500, 0)))),
@@ -270,9 +255,12 @@ fn rule_6_writers_go_before_readers() {
             "1000: STOP sh, TERM app; 1500: TERM sh, CONT sh; 1700: exit 7",
         ),
         (stop(sh([LogTo(tee()), Exec(app())])), "1000: TERM app; 1500: exit 7"),
-        (stop(sh([ReadFrom(app()), ReadToEnd, Exit(0)])), "1000: TERM app; 1500: exit 7"),
+        (
+            stop(sh([ReadFrom(app()), ReadToEnd, Exit(0)])),
+            "1000: TERM app; 1502: STOP sh, TERM sh, CONT sh, exit 7",
+        ),
         // COMMAND is signalled as any init would, whatever it reads.
-        (stop(sh([ReadFrom(plain("source")), Exec(app())])), "1000: TERM app; 1600: TERM source, exit 7"),
+        (stop(sh([ReadFrom(plain("source")), Exec(app())])), "1000: TERM app; 1520: TERM source, exit 7"),
     ]);
 }
 
@@ -312,11 +300,11 @@ fn rule_7_those_with_no_handler_go_last() {
 fn the_other_scopes_signal_the_child_or_its_group() {
     let script = || stop(sh([Daemon(server("daemon", 100, 0)), Run(app()), Again]));
     check([
-        (script().with("--scope child"), "1000: TERM sh, TERM daemon, TERM app; 1500: exit 143"),
-        (script().with("--scope group"), "1000: TERM sh's group; 1600: TERM daemon; 1700: exit 143"),
+        (script().with("--scope child"), "1000: TERM sh, TERM app, TERM daemon; 1500: exit 143"),
+        (script().with("--scope group"), "1000: TERM sh's group; 1520: TERM daemon; 1620: exit 143"),
         (
             script().with("--scope group").place(PID_1_ON_TERMINAL),
-            "1000: TERM sh, TERM app; 1600: TERM daemon; 1700: exit 143",
+            "1000: TERM sh, TERM app; 1520: TERM daemon; 1620: exit 143",
         ),
         (
             stop(app()).with("--scope child").at(500, SendTo("app", STOP)),
@@ -352,7 +340,10 @@ fn without_proc_the_child_is_signalled_and_the_deadline_kept() {
             "1000: Blind, TERM app, refused TERM app; 7000: KILL everyone, killed app Refused 6000; 7050: exit 137",
         ),
         // A shell that is frozen when /proc fails must not stay so.
-        (blind(1010, stop(behind_sh(app()))), "1000: STOP sh, TERM app; 1700: Blind, KILL sh, exit 7"),
+        (
+            blind(1010, stop(behind_sh(app()))),
+            "1000: STOP sh, TERM app; 1700: Blind, KILL sh, TERM sh, CONT sh, exit 7",
+        ),
         (blind(1010, stop(app())), "1000: TERM app; 1500: exit 7"),
     ]);
 }
@@ -364,9 +355,10 @@ fn each_decision_and_each_exit_is_explained_once() {
         [
             (
                 stop(sh([Daemon(server("daemon", 100, 0)), Pipe(app(), tee())])),
-                "1000: decided sh Wrapper Freezing, decided daemon App Orphan, decided >app App Signalled, decided >tee Idler Reader; \
-             1500: decided sh Wrapper Ended, gone sh 143 at 1500, gone app 7 at 1500, gone tee 0 at 1500; \
-             1600: decided daemon App Signalled; 1700: gone daemon 0 at 1700",
+                "1000: decided sh Wrapper Freezing, decided daemon App Orphan, decided >app App Signalled, \
+             decided >tee Idler Reader; 1500: decided sh Wrapper Ended, gone sh 143 at 1500, \
+             gone app 7 at 1500, gone tee 0 at 1500; 1520: decided daemon App Signalled; \
+             1620: gone daemon 0 at 1620",
             ),
             (
                 stop(su(app())),
@@ -374,10 +366,9 @@ fn each_decision_and_each_exit_is_explained_once() {
             ),
             (
                 stop(sh([trap([Exit(0)]), Start(plain("worker")), Run(app())])),
-                "1000: decided sh Trap Signalled, decided >worker Plain Owned, decided >app App Owned; \
-             1020: decided >worker Plain Background, decided >app App Foreground; 4000: decided >app App Signalled; \
-             4500: gone sh 0 at 4500, gone app ? at 4500, decided >worker Plain Orphan; \
-             4600: decided >worker Plain Signalled, gone worker 143 at 4600",
+                "1000: decided sh Trap Signalled, decided >worker Plain Background, decided >app App Job; \
+             5500: decided >app App Signalled; 6000: gone sh 0 at 6000, gone app ? at 6000, \
+             decided >worker Plain Orphan; 6020: decided >worker Plain Signalled, gone worker 143 at 6020",
             ),
         ],
     );
@@ -387,14 +378,13 @@ fn each_decision_and_each_exit_is_explained_once() {
 fn any_one_sign_puts_a_traps_child_in_the_background() {
     let waits = |shell, first, child| stop(program(shell, [catch(&[TERM]), first, child, Wait]));
     let ignoring = |one, other| Fork(program("app", [Ignore(one), Ignore(other), Exec(app())]));
-    let (left_alone, told) = ("", "4000: TERM app");
+    let (left_alone, told) = ("", "5500: TERM app");
     check_only(
         "TERM app",
         [
             (waits("bash", Sleep(0), Fork(app())), told),
             (waits("bash", Sleep(0), ignoring(INT, QUIT)), left_alone),
             (waits("bash", Ignore(INT), ignoring(INT, QUIT)), told),
-            (waits("bash", Ignore(INT), Start(app())), left_alone),
             (waits("sh", Sleep(0), Fork(app())), left_alone),
             (waits("ksh", Sleep(0), Fork(app())), told),
             // With TERM ignored there is no trap to see to it.
@@ -411,7 +401,7 @@ fn a_shell_is_judged_again_once_it_is_frozen() {
     check([
         (
             World { scan_cost: ms(2), ..stop(late_trap) },
-            "1002: STOP sh; 1004: TERM sh, CONT sh; 1504: exit 3",
+            "1002: STOP sh; 1004: STOP app; 1006: TERM sh, CONT sh; 1008: CONT app; 1508: exit 3",
         ),
         (
             World { scan_cost: ms(2), ..stop(sh([Sleep(1001), catch(&[TERM]), Serve])) },
@@ -448,7 +438,10 @@ fn a_tail_with_a_handler_is_an_app() {
 fn under_a_peers_name_a_shell_gets_int_as_it_is() {
     let traps_int = || sh([On(&[INT], [Kill(TERM), Wait, Exit(4)].into()), Start(app()), Wait]);
     check([
-        (run(traps_int()).named("tini").at(1000, Send(INT)), "1000: INT sh; 1500: exit 4"),
+        (
+            run(traps_int()).named("tini").at(1000, Send(INT)),
+            "1000: STOP app, INT sh, CONT app; 1500: exit 4",
+        ),
         (stop(traps_int()).named("tini"), "1000: STOP sh, TERM app; 1500: TERM sh, CONT sh, exit 7"),
     ]);
 }
@@ -465,7 +458,7 @@ fn what_was_signalled_blindly_is_not_signalled_again() {
         (blind(0..1200, script()), "1000: Blind, TERM sh; 1100: TERM everyone; 2000: exit 143"),
         (
             blind(0..1200, script().place(SUBREAPER)),
-            "1000: Blind, TERM sh; 1100: TERM app's group; 1700: TERM daemon; 2600: exit 143",
+            "1000: Blind, TERM sh; 1100: TERM app's group; 1620: TERM daemon; 2520: exit 143",
         ),
         // An app that could not be reached before /proc failed still is, once its shell is gone.
         (
@@ -514,9 +507,9 @@ fn only_a_traps_latest_command_can_be_in_the_foreground() {
     check_only(
         "TERM app,TERM second",
         [
-            (over(&[Pipe(app(), tee())]), "4000: TERM app"),
+            (over(&[Pipe(app(), tee())]), "5500: TERM app"),
             (over(&[Run(shielded)]), ""),
-            (over(&one_after_another), "4000: TERM second; 4100: TERM app"),
+            (over(&one_after_another), "5500: TERM second; 5520: TERM app"),
         ],
     );
 }
@@ -529,7 +522,7 @@ fn a_leftover_traps_command_is_ended_in_the_end() {
         "TERM job,TERM sleep",
         [
             (left(plain("job")), "5500: TERM job"),
-            (left(plain("sleep")), "1620: TERM sleep"),
+            (left(plain("sleep")), "1520: TERM sleep"),
             // It is no leftover while COMMAND lives.
             (stop(behind_sh(helper(plain("job")))), ""),
             (stop(sh([Daemon(helper(plain("job"))), Exec(plain("tail"))])).with("--deadline never"), ""),

@@ -46,7 +46,7 @@ fn the_code_is_the_apps() {
             (run(dies_of(Signal::RTMAX)), "1000: ending Signalled app 0/6000, exit 192"),
             (run(plain("app")).at(1000, Send(HUP)), "1000: ending Signalled app 0/6000 after HUP, exit 129"),
             (stop(plain("app")), "1000: ending Stopped app 0/6000, exit 143"),
-            (stop(raises(100, SEGV)), "1100: ending Signalled app 100/6000, exit 139"),
+            (stop(raises(100, SEGV)), "1100: ending Signalled app 100/6000 quietly, exit 139"),
             (stop(app()).with("--deadline never"), "1500: ending Stopped app 500/never, exit 7"),
             (stop(app()).with("--success 3 --success 7"), "1500: ending Stopped app 500/6000, exit 0"),
             (stop(stuck("app")).with("--success 137"), "7000: ending Deadline app 6000/6000, exit 137"),
@@ -65,18 +65,18 @@ fn wrappers_and_loggers_do_not_decide_the_code() {
         "ending,exit",
         [
             (stop(behind_sh(server("app", 500, 0))), "1500: ending Stopped app 500/6000, exit 0"),
-            (stop(behind_sh(raises(100, SEGV))), "1100: ending Signalled app 100/6000, exit 139"),
+            (stop(behind_sh(raises(100, SEGV))), "1100: ending Signalled app 100/6000 quietly, exit 139"),
             (stop(sh([Pipe(server("app", 500, 0), fails)])), "1500: ending Stopped app 500/6000, exit 0"),
             (
                 stop(sh([Pipe(server("app", 500, 0), server("logger", 0, 1))])),
                 "2500: ending Stopped app 1500/6000, exit 0",
             ),
-            (stop(behind_sh(master)), "1200: ending Stopped master 200/6000, exit 0"),
+            (stop(behind_sh(master)), "1120: ending Stopped master 120/6000, exit 0"),
             (
                 stop(sh([Daemon(behind_sh(server("daemon", 0, 3))), Run(server("app", 500, 0))])),
-                "1600: ending Stopped app 600/6000, exit 0",
+                "1520: ending Stopped app 520/6000, exit 0",
             ),
-            (stop(exit_trap), "1600: ending Stopped app 600/6000, exit 7"),
+            (stop(exit_trap), "1520: ending Stopped app 520/6000, exit 7"),
             (stop(su(app())), "1500: ending Stopped su 500/6000, exit 7"),
             (
                 stop(behind_sh(plain("sleep"))).with("--stop-signal QUIT"),
@@ -84,7 +84,7 @@ fn wrappers_and_loggers_do_not_decide_the_code() {
             ),
             (
                 stop(sh([Daemon(server("daemon", 0, 3)), Run(server("app", 500, 0))])),
-                "1600: ending Stopped app 600/6000, exit 0",
+                "1520: ending Stopped app 520/6000, exit 0",
             ),
             (
                 stop(sh([Start(job("job", 1200, 0)), Run(server("app", 500, 143))])),
@@ -141,7 +141,7 @@ fn follow_runs_on_while_the_daemons_live() {
                 follow(app(), job("b", 500, 3), 0).at(1000, Send(TERM)),
                 "1000: TERM app; 1500: ending Stopped b 500/6000, exit 3",
             ),
-            (follow(app(), job("b", 50, 0), 3), "200: TERM app; 700: ending Exited sh 600/6000, exit 3"),
+            (follow(app(), job("b", 50, 0), 3), "120: TERM app; 620: ending Exited sh 520/6000, exit 3"),
         ],
     );
 }
@@ -280,8 +280,8 @@ fn a_rehearsal_passes_only_an_app_that_handles_the_stop() {
             (rehearse(plain("app")), "1000: exit 1 Unhandled by app"),
             (rehearse(plain("sleep")), "1000: exit 1 Unhandled by sleep"),
             (rehearse(sh([Start(app()), Run(plain("other"))])), "1500: exit 1 Unhandled by other"),
-            (rehearse(npm(app())), "1600: exit 0 Handled"),
-            (rehearse(npm(plain("node"))), "1100: exit 1 Unhandled by node"),
+            (rehearse(npm(app())), "1500: exit 0 Handled"),
+            (rehearse(npm(plain("node"))), "1000: exit 1 Unhandled by node"),
             (rehearse(npm(plain("sleep"))), "1000: exit 1 Unhandled by npm"),
             (
                 rehearse(sh([Daemon(app()), Exec(plain("tail"))]))
@@ -292,8 +292,8 @@ fn a_rehearsal_passes_only_an_app_that_handles_the_stop() {
             ),
             (rehearse(plain("app")).with("--stop-signal QUIT"), "1000: exit 1 Unhandled by app"),
             (rehearse(raises(10, TERM)).with("--stop-signal QUIT"), "1010: exit 1 Unhandled by app"),
-            (rehearse(sh([Daemon(app()), Exec(raises(10, TERM))])), "1610: exit 1 Unhandled by app"),
-            (rehearse(master), "1100: exit 0 Handled"),
+            (rehearse(sh([Daemon(app()), Exec(raises(10, TERM))])), "1530: exit 1 Unhandled by app"),
+            (rehearse(master), "1020: exit 0 Handled"),
             // A server may end its clean shutdown by raising the signal again. A runtime does so at once.
             (rehearse(raises(300, TERM)), "1300: exit 0 Handled"),
             (rehearse(raises(10, TERM)), "1010: exit 1 Unhandled by app"),
@@ -303,7 +303,7 @@ fn a_rehearsal_passes_only_an_app_that_handles_the_stop() {
 
 #[test]
 fn a_logger_that_is_killed_is_named_even_if_it_is_a_shell() {
-    let command = sh([Pipe(server("app", 5990, 7), program("bash", [ReadToEnd, Serve]))]);
+    let command = sh([Pipe(app(), program("bash", [MakeHeadway, BehindUntil(9000), ReadToEnd, Serve]))]);
     check_only("killed bash,exit", [(stop(command), "7000: killed bash Reader 6000, exit 7")]);
 }
 
@@ -353,11 +353,7 @@ fn loggers_and_workers_rank_below_every_app() {
                 )),
                 "1000: ending Stopped daemon 0/6000",
             ),
-            (stop(sh([Daemon(master), Exec(plain("tail"))])), "1050: ending Stopped master 50/6000"),
-            (
-                stop(behind_sh(program("bash", [LogTo(tee()), Exec(su(app()))]))),
-                "1500: ending Stopped su 500/6000",
-            ),
+            (stop(sh([Daemon(master), Exec(plain("tail"))])), "1020: ending Stopped master 20/6000"),
         ],
     );
 }

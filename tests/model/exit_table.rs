@@ -36,7 +36,8 @@ fn code(task: &Task) -> u8 {
 fn by_the_table(run: &Run) -> Option<Vec<u8>> {
     let Some(command) = run.command() else { return Some(Vec::from_iter(run.world.command.clone().err())) };
     let (own, signalling) = (code(command), run.signalling_began().unwrap_or(Time::MAX));
-    let by_itself = command.reaped.is_some_and(|at| at < signalling) && own != 130;
+    let is_unasked = run.began().is_some_and(|(_, requested)| !requested);
+    let by_itself = is_unasked || command.reaped.is_some_and(|at| at < signalling) && own != 130;
     let is_told = |it: &Delivery| it.handled && !it.passed_on && it.kind == Kind::Other && it.signal != USR2;
     // A script's own trap decides how it exits.
     let by_its_trap = command.is_shell()
@@ -44,11 +45,22 @@ fn by_the_table(run: &Run) -> Option<Vec<u8>> {
         && command.death.is_some_and(|(_, status)| status.signal().is_none());
     match () {
         _ if run.config.follow && own == 0 => None,
-        _ if by_itself || run.got(0).any(is_told) || by_its_trap || run.config.scope != Scope::Auto => {
-            Some(vec![own])
-        }
+        _ if by_itself || by_its_trap || run.config.scope != Scope::Auto => Some(vec![own]),
+        _ if left_heirs(run, 0) => None,
+        _ if run.got(0).any(is_told) => Some(vec![own]),
         _ => looked_through(run),
     }
+}
+
+/// The stop signal ended a program that had children, and they decide in its place.
+fn left_heirs(run: &Run, index: usize) -> bool {
+    let task = &run.kernel.tasks[index];
+    let outlived_it = |child: &Task| {
+        child.creator == Some(index) && child.parent == Parent::Drainit && child.session == task.session
+    };
+    !task.is_shell()
+        && [Some(TERM.exit_code()), stop_signal_code(run)].contains(&Some(code(task)))
+        && run.kernel.tasks.iter().any(outlived_it)
 }
 
 /// Never the code of a hook, a logger, a frozen wrapper, a killed leftover, or what ended before the stop.
@@ -68,6 +80,8 @@ fn of_any_app(run: &Run) -> Vec<u8> {
             .got(index)
             .any(|it| it.handled && it.kind == Kind::Other && it.signal != USR2 && !it.passed_on);
         was_stopped
+            && !left_heirs(run, index)
+            && task.born + run.slack() < signalling
             && task.name == "app"
             && task.parent == Parent::Drainit
             && task.reaped.is_some()
@@ -112,7 +126,11 @@ fn looked_through(run: &Run) -> Option<Vec<u8>> {
                 .is_some_and(|it| tasks[it].death.is_some_and(|(at, _)| at < signalling && at < died));
         // One that was only starting may be taken for a short job that happened to end.
         let is_starting = told && task.born + run.slack() > signalling;
-        if is_daemon || is_starting || task.name == "app" && matches!(task.stdin, Stdin::Pipe(_)) {
+        if is_daemon
+            || is_starting
+            || told && left_heirs(run, index)
+            || task.name == "app" && matches!(task.stdin, Stdin::Pipe(_))
+        {
             return None;
         } else if told && task.name == "app" && task.creator.is_some_and(|it| tasks[it].name != "app") {
             apps.push((index, died, status.code()));

@@ -35,7 +35,7 @@ fn a_reload_passes_through_shells_to_those_that_handle_it() {
         // Nothing takes it, so COMMAND gets it as under any init.
         (
             reload(sh([Daemon(job("daemon", 1050, 0)), Run(job("job", 1050, 0))])),
-            "1000: HUP sh; 1050: exit 129",
+            "1000: HUP sh; 1020: TERM daemon, TERM job, exit 129",
         ),
         (reload(sh([Daemon(plain("daemon")), Exit(0)])).with("--follow"), "1000: HUP daemon, exit 129"),
         // One that is just waking from `sigwait` shows no handler.
@@ -128,11 +128,11 @@ fn ctrl_c_requests_a_stop_only_in_local_use() {
             ),
             (
                 ctrl_c(sh([Start(app()), Wait]), LOCAL_TERMINAL),
-                "1000: stopping INT 6000; 1100: TERM app; 1600: exit 7",
+                "1000: stopping INT 6000; 1020: TERM app; 1520: exit 7",
             ),
             (
                 ctrl_c(sh([Daemon(server("daemon", 100, 0)), Exec(app())]), LOCAL_TERMINAL),
-                "1000: stopping INT 6000; 1600: TERM daemon; 1700: exit 7",
+                "1000: stopping INT 6000; 1520: TERM daemon; 1620: exit 7",
             ),
             (
                 ctrl_c(repl(), LOCAL_TERMINAL),
@@ -196,7 +196,7 @@ fn an_app_that_ctrl_c_reached_gets_no_term_when_its_script_dies_of_it() {
     let in_container = |command| run(command).place(PID_1_ON_TERMINAL);
     let reloads = || program("app", [trap([Sleep(500), Exit(7)]), catch(&[INT]), Serve]);
     let lingers = |last| in_container(sh([catch(&[INT]), Fork(reloads()), Sleep(1200), DropHandlers, last]));
-    let afresh = "1300: TERM app";
+    let afresh = "1220: TERM app";
     check_only(
         "TERM",
         [

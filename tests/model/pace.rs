@@ -13,8 +13,10 @@ fn scan_times(world: World) -> Vec<u128> {
 #[test]
 fn a_stop_looks_less_often_when_looks_are_costly() {
     // With no event to wait for, a hundred times a look's cost passes between scans, but from 20 to 500 ms.
-    for (cost, second) in [(ms(1) / 10, 20_100), (ms(1), 101_000), (ms(100), 600_000)] {
-        assert_eq!(scan_times(World { scan_cost: cost, ..stop(sh([catch(&[TERM]), Serve])) })[1], second);
+    for (cost, gap) in [(ms(1) / 10, 20_100), (ms(1), 101_000), (ms(100), 600_000)] {
+        let world = World { scan_cost: cost, has_pidfd: false, ..stop(behind_sh(stuck("app"))) };
+        let times = scan_times(world);
+        assert_eq!(times[3] - times[2], gap);
     }
     // News brings the next look forward, but leaves the apps as much time as the last look took.
     let orphan_exits = sh([Daemon(job("orphan", 1110, 0)), Exec(app())]);
@@ -64,11 +66,11 @@ fn a_sample_of_the_tree_serves_only_until_the_first_signal() {
 fn only_exits_that_raise_no_sigchld_and_move_the_stop_on_are_watched() {
     let watched = |command| stop(command).play().most_watched;
     assert_eq!(watched(program("master", [catch(&[TERM]), Fork(plain("worker")), Serve])), 0);
-    assert_eq!(watched(sh([Start(program("bash", [Run(app())])), Run(plain("tail"))])), 1);
+    assert_eq!(watched(sh([Start(program("bash", [Run(stuck("app"))])), Run(job("tail", 1000, 0))])), 1);
 }
 
 #[test]
 fn an_orphan_is_signalled_on_time_between_two_polls() {
     let world = World { scan_cost: ms(30), ..stop(sh([Daemon(server("daemon", 100, 0)), Exec(app())])) };
-    check([(world, "1030: TERM app; 1690: TERM daemon; 1790: exit 7")]);
+    check([(world, "1030: TERM app; 1610: TERM daemon; 1710: exit 7")]);
 }

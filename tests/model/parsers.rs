@@ -125,7 +125,7 @@ fn a_field_is_the_number_after_its_key() {
         (b"9223372036854771712\n", "", 10, Some((1 << 63) - 4096)),
         (b"Name:\tSigCgt: 1\nSigCgt:\t0000001000004002\n", "SigCgt:", 16, Some(1 << 36 | 0x4002)),
         (b"NSpid:\t7\n", "NSpid:", 10, Some(7)),
-        (b"NSpid:\t4100\t7\n", "NSpid:", 10, None),
+        (b"Uid:\t1000\t0\t0\t0\n", "Uid:", 10, Some(1000)),
         (b"pos:\t18446744073709551616\n", "pos:", 10, None),
     ] {
         assert_eq!(files::field(text, key, radix), expected, "{}", text.escape_ascii());
@@ -349,8 +349,9 @@ fn a_program_is_known_by_its_first_argument() {
 fn neither_its_folder_nor_its_arguments_change_a_programs_kind() {
     for_seeds(RUNS, |rng| {
         let name = pick(rng, &[&b"bash"[..], b"sh", b"su", b"tail", b"java"]);
-        let name = if rng.bool() { name.to_vec() } else { without(damaged(rng, name), b"\0/") };
-        let line = [&without(noise(rng, 20), b"\0"), &b"/"[..], &name, b"\0", &noise(rng, 20)].concat();
+        let name = if rng.bool() { name.to_vec() } else { without(damaged(rng, name), b"\0/ ") };
+        let folder = [pick(rng, &[&b"/"[..], b"./"]), &without(noise(rng, 20), b"\0")].concat();
+        let line = [&folder, &b"/"[..], &name, b"\0", &noise(rng, 20)].concat();
         assert_eq!(kind_of(&line), kind_of(&name));
     });
 }

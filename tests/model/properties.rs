@@ -15,6 +15,7 @@ use drainit::config::{Deadline, Scope};
 use drainit::facts::Time;
 use drainit::facts::note::Note;
 use drainit::facts::process::{Kind, Status, Stdin};
+use drainit::facts::progress::Progress;
 use std::cell::Cell;
 use std::time::Duration;
 use support::seeded::runs;
@@ -135,10 +136,26 @@ impl Run {
         self.deliveries.iter().filter(move |delivery| delivery.task == task)
     }
 
-    pub fn was_frozen(&self, task: usize) -> bool {
+    /// By drainit, to freeze it or to pause it.
+    fn was_stopped(&self, task: usize) -> bool {
         let began = self.signalling_began();
         self.got(task)
             .any(|it| it.signal == STOP && !it.passed_on && began.is_some_and(|began| it.at >= began))
+    }
+
+    /// As a wrapper, and for good.
+    pub fn was_frozen(&self, index: usize) -> bool {
+        let task = &self.kernel.tasks[index];
+        // A scan's decision comes a little after what it saw.
+        let life = task.born..=task.reaped.map_or(Time::MAX, |at| at + self.slack());
+        let decisions = self.notes().filter_map(|(at, note)| match note {
+            Note::Decided { who, progress, .. } if who.pid == task.pid && life.contains(&at) => {
+                Some(*progress)
+            }
+            _ => None,
+        });
+        self.was_stopped(index)
+            && decisions.last().is_some_and(|last| last.is_frozen() || last == Progress::Ended)
     }
 
     /// The kills that did end a process, other than a hook's or a wrapper that was frozen to be ended.
@@ -241,7 +258,7 @@ fn only_the_tree_is_signalled(run: &Run) -> bool {
 
 fn no_shell_stays_frozen(run: &Run) -> bool {
     run.left_running()
-        .all(|(index, task)| !(run.was_frozen(index) && (task.stopped || task.pending.has(STOP))))
+        .all(|(index, task)| !(run.was_stopped(index) && (task.stopped || task.pending.has(STOP))))
 }
 
 /// PID 1 takes the rest with it, and without /proc another can't find them.

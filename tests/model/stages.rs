@@ -182,9 +182,9 @@ fn a_repeated_request_is_absorbed_before_the_signal_and_forwarded_after() {
         ),
         (
             again(run(sh([Start(app()), Sleep(1000), Exit(3)])), TERM),
-            "1100: TERM app; 1200: absorbed TERM; 1600: exit 3",
+            "1020: TERM app; 1200: absorbed TERM; 1520: exit 3",
         ),
-        (stop(tells_its_group).place(PID_1_ON_TERMINAL), "1000: TERM sh; 1500: exit 0"),
+        (stop(tells_its_group).place(PID_1_ON_TERMINAL), "1000: STOP app, TERM sh, CONT app; 1500: exit 0"),
     ]);
 }
 
@@ -212,7 +212,7 @@ fn the_dump_signal_comes_shortly_before_the_kill() {
             ),
             (
                 dump(program("app", [catch(&[TERM]), Fork(job("worker", 6050, 0)), Serve])),
-                "6000: QUIT app, dumped app; 6050: exit 137",
+                "6000: QUIT app, dumped app; 6020: exit 137",
             ),
             (
                 dump(sh([catch(&[TERM]), Start(plain("app")), Serve])),
@@ -272,22 +272,22 @@ fn what_command_leaves_is_stopped_in_bounded_time() {
     let leaves = |left| run(sh([Start(left), Sleep(1000), Exit(3)]));
     let as_tini = |world: World| world.named("tini");
     check([
-        (leaves(app()).with("--scope group"), "1100: TERM app; 1600: exit 3"),
-        (leaves(app()), "1100: TERM app; 1600: exit 3"),
-        (leaves(stuck("app")), "1100: TERM app; 7000: KILL everyone, killed app Working 5900, exit 3"),
+        (leaves(app()).with("--scope group"), "1020: TERM app; 1520: exit 3"),
+        (leaves(app()), "1020: TERM app; 1520: exit 3"),
+        (leaves(stuck("app")), "1020: TERM app; 7000: KILL everyone, killed app Working 5980, exit 3"),
         (
             leaves(stuck("app")).with("--deadline never"),
-            "1100: TERM app; 10000: KILL everyone, killed app Working 8900, exit 3",
+            "1020: TERM app; 10000: KILL everyone, killed app Working 8980, exit 3",
         ),
         (
             leaves(app()).with("--rewrite TERM:HUP"),
-            "1100: HUP app; 7000: KILL everyone, killed app Working 5900, exit 3",
+            "1020: HUP app; 7000: KILL everyone, killed app Working 5980, exit 3",
         ),
         (stop(stuck("app")).with("--deadline never"), "1000: TERM app"),
         (as_tini(stop(stuck("app"))), "1000: TERM app; 10000: overdue app Working 9000"),
         (
             as_tini(stop(sh([Daemon(stuck("daemon")), Exec(app())]))),
-            "1000: TERM app; 1600: TERM daemon; 10000: KILL everyone, killed daemon Working 8400, exit 7",
+            "1000: TERM app; 1520: TERM daemon; 10000: KILL everyone, killed daemon Working 8480, exit 7",
         ),
     ]);
 }
