@@ -63,6 +63,7 @@ pub struct Task {
     pub todo: VecDeque<Step>,
     pub handler: Option<(&'static [Signal], Rc<[Step]>)>,
     pub in_handler: bool,
+    exits_on: Option<(Signal, u8)>,
     in_foreground: bool,
     last_code: u8,
     /// When it next runs, and whether it only waits for a CPU until then.
@@ -176,7 +177,7 @@ impl Kernel {
     fn exec(&mut self, index: usize, program: &Program) {
         let task = &mut self.tasks[index];
         (task.name, task.kind, task.steps) = (program.name, program.kind, program.steps.clone());
-        (task.caught, task.blocked, task.handler, task.in_handler) = Default::default();
+        (task.caught, task.blocked, task.handler, task.in_handler, task.exits_on) = Default::default();
         (task.command_line, task.todo) = (program.command_line, task.steps.iter().cloned().collect());
     }
 
@@ -297,6 +298,10 @@ impl Kernel {
         };
         let handled = handles(signal);
         task.pending = task.pending.without(signal);
+        if let Some((_, code)) = task.exits_on.filter(|&(on, _)| on == signal) {
+            self.die(index, Status::Exited(code));
+            return true;
+        }
         match task.handler.clone() {
             Some((signals, steps)) if handled && signals.contains(&signal) && !task.in_handler => {
                 if task.is_shell() && matches!(task.todo.front(), Some(Step::Wait)) {
@@ -439,6 +444,10 @@ impl Kernel {
             Step::Ignore(signal) => {
                 (task.ignored, task.caught) = (task.ignored.with(signal), task.caught.without(signal));
             }
+            Step::ExitOn(signal, code) => {
+                (task.caught, task.exits_on) = (task.caught.with(signal), Some((signal, code)))
+            }
+            Step::Unignore(signal) => task.ignored = task.ignored.without(signal),
             Step::DropHandlers => task.caught = Signals::default(),
             Step::BecomeRoot => task.root = true,
             Step::BehindUntil(time) => task.behind_until = ms(time),

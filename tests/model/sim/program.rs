@@ -1,6 +1,6 @@
 //! What a simulated process does. Times are in milliseconds.
 
-use super::{HUP, INT, QUIT, TERM};
+use super::{HUP, INT, QUIT, TERM, USR1, WINCH};
 use Step::*;
 use drainit::facts::Time;
 use drainit::facts::process::Kind;
@@ -65,7 +65,11 @@ pub enum Step {
     On(&'static [Signal], Rc<[Step]>),
     /// The same, by blocking them and calling `sigwait`.
     Sigwait(&'static [Signal], Rc<[Step]>),
+    /// A second handler, which interrupts the first.
+    ExitOn(Signal, u8),
     Ignore(Signal),
+    /// As an app does that sets its handler whatever it has inherited.
+    Unignore(Signal),
     DropHandlers,
     Listen([u8; 4]),
     /// To the task of that name.
@@ -127,6 +131,13 @@ pub fn app() -> Program {
 /// The same as `server`, and it listens.
 pub fn listener(name: &'static str, address: [u8; 4], drain: u64, code: u8) -> Program {
     program(name, [Listen(address), Exec(server(name, drain, code))])
+}
+
+/// Drains on the signal that its name calls for, and exits 0. TERM cuts that short, with 1.
+pub fn known_server(name: &'static str, drain: u64) -> Program {
+    let Kind::Server(signal) = kind_of(name.as_bytes()) else { panic!("{name} is no known server") };
+    let signals = [&[QUIT], &[WINCH], &[USR1]].into_iter().find(|[known]| *known == signal).unwrap();
+    program(name, [Unignore(signal), ExitOn(TERM, 1), On(signals, [Sleep(drain), Exit(0)].into()), Serve])
 }
 
 /// Takes the stop signal, and never finishes.
