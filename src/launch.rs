@@ -15,7 +15,7 @@ use crate::report::words::quoted;
 use crate::sys::entry::List;
 use crate::sys::messenger::Standing;
 use crate::sys::spawn::{self, Group, Program};
-use crate::sys::{files, helper, mark};
+use crate::sys::{files, helper, mark, variables};
 use crate::text::base_name;
 use nix::errno::Errno;
 use nix::unistd::{AccessFlags, access};
@@ -103,21 +103,17 @@ impl<'a> Launcher<'a> {
     }
 
     pub fn hook(&mut self, kind: HookKind) -> nix::Result<Pid> {
-        let (hook, values) = match kind {
-            HookKind::PreStop => (&self.config.pre_stop, Vec::new()),
-            HookKind::PostStop(code, cause) => {
-                (&self.config.post_stop, vec![code.to_string(), cause_name(cause).to_owned()])
-            }
+        let (hook, code, cause) = match kind {
+            HookKind::PreStop => (&self.config.pre_stop, String::new(), ""),
+            HookKind::PostStop(code, cause) => (&self.config.post_stop, format!("{code}"), cause_name(cause)),
         };
-        let told = || EXIT_VARIABLES.iter().zip(&values);
+        let told = [(EXIT_VARIABLES[0], &*code), (EXIT_VARIABLES[1], cause)];
+        let told = if kind == HookKind::PreStop { &[] } else { &told[..] };
         match hook.as_ref().ok_or(Errno::ENOENT)? {
-            Hook::Program(arguments) => {
-                self.program(arguments, told().map(|(name, value)| [name, "=", &**value].concat()).collect())
-            }
+            Hook::Program(arguments) => self.program(arguments, told),
             Hook::Http(words) => {
-                let variable = |name: &str| match told().find(|(its, _)| **its == name) {
-                    Some((_, value)) => Some(value.clone()),
-                    None => std::env::var(name).ok(),
+                let variable = |name: &str| {
+                    told.iter().find(|(its, _)| *its == name).map_or(variables::value(name), |it| Some(it.1))
                 };
                 let request = template::fill(words, &variable).or(Err(Errno::EINVAL))?;
                 Ok(self.exchange.insert(Exchange::start(&request, Standing::Hook)?).pid())
@@ -130,10 +126,12 @@ impl<'a> Launcher<'a> {
         self.exchange.take_if(|exchange| exchange.pid() == pid)?.reply().ok()
     }
 
-    fn program(&self, arguments: &[CString], added: Vec<String>) -> nix::Result<Pid> {
+    fn program(&self, arguments: &[CString], told: &[(&str, &str)]) -> nix::Result<Pid> {
         let arguments: Vec<&CStr> = arguments.iter().map(|argument| &**argument).collect();
-        let added: Vec<_> =
-            added.into_iter().chain([mark::of_hooks().into()]).flat_map(CString::new).collect();
+        let mut added = Vec::from_iter(CString::new(mark::of_hooks()));
+        for (name, value) in told {
+            added.extend(CString::new([name, "=", value].concat()));
+        }
         fn name(entry: &CStr) -> Option<&[u8]> {
             entry.to_bytes().split(|&byte| byte == b'=').next()
         }

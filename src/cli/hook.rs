@@ -6,6 +6,7 @@ use crate::config::{EXIT_VARIABLES, Hook};
 use crate::facts::http::Request;
 use crate::http::template::{self, USAGE};
 use crate::sys::spawn::SHELL;
+use crate::sys::variables;
 use crate::text::unquote;
 use anyhow::{Result, anyhow, bail};
 use nix::unistd::{AccessFlags, access};
@@ -67,7 +68,7 @@ fn words(setting: &Setting) -> Result<Vec<String>> {
 fn request(setting: &Setting, words: &[String]) -> Result<Request> {
     // These two get their values at the end.
     let comes_later = |name: &str| setting.opt == Opt::PostStop && EXIT_VARIABLES.contains(&name);
-    let variable = |name: &str| if comes_later(name) { Some("1".into()) } else { std::env::var(name).ok() };
+    let variable = |name: &str| if comes_later(name) { Some("1") } else { variables::value(name) };
     template::fill(words, &variable).map_err(|error| anyhow!("{setting}: {error}"))
 }
 

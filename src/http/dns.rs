@@ -22,23 +22,22 @@ pub fn question(id: u16, name: &str, kind: u8) -> Vec<u8> {
 
 /// `None` if the server failed, or this is no answer to that question. Aliases are passed over,
 /// since the server has followed them. Of a truncated answer, the records that are whole count.
-pub fn addresses(question: &[u8], answer: &[u8]) -> Option<Vec<IpAddr>> {
+pub fn read_answer(question: &[u8], answer: &[u8], found: &mut Vec<IpAddr>) -> Option<()> {
     let (head, mut records) = answer.split_at_checked(question.len())?;
     let [_, _, flags, code, _, _, _, count, ..] = *head else { return None };
     let is_its = head[..2] == question[..2] && head.get(HEADER..)?.eq_ignore_ascii_case(&question[HEADER..]);
     if !is_its || flags < 0x80 || !matches!(code & 0xf, 0 | NO_SUCH_NAME) {
         return None;
     }
-    let mut found = Vec::new();
     for _ in 0..count {
         let Some((kind, data)) = take_record(&mut records) else { break };
         match kind {
-            [0, IPV4] => found.extend(<[u8; 4]>::try_from(data).map(IpAddr::from)),
-            [0, IPV6] => found.extend(<[u8; 16]>::try_from(data).map(IpAddr::from)),
+            [0, IPV4] => found.push(<[u8; 4]>::try_from(data).ok()?.into()),
+            [0, IPV6] => found.push(<[u8; 16]>::try_from(data).ok()?.into()),
             _ => {}
         }
     }
-    Some(found)
+    Some(())
 }
 
 /// A record's type and data.

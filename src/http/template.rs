@@ -13,7 +13,7 @@ const IN_A_VALUE: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove
 const IN_A_PATH: &AsciiSet = &CONTROLS.add(b' ');
 
 /// A variable's value, if it is set.
-pub type Variables<'a> = &'a dyn Fn(&str) -> Option<String>;
+pub type Variables<'a> = &'a dyn Fn(&str) -> Option<&'a str>;
 
 fn after_start<'a>(word: &'a str, start: &str) -> Option<&'a str> {
     word.split_at_checked(start.len()).filter(|(its, _)| its.eq_ignore_ascii_case(start)).map(|it| it.1)
@@ -137,7 +137,7 @@ fn expand(mut text: &str, variables: Variables, place: Place) -> Result<String> 
         let shown = if name.bytes().any(|byte| byte.is_ascii_lowercase()) { "..." } else { name };
         let value = variables(name).unwrap_or_default();
         // A secret from a file ends with a line break, and an env file keeps its quotes.
-        let value = crate::text::unquote(&value);
+        let value = crate::text::unquote(value);
         ensure!(!value.is_empty(), "the variable ${shown} is empty or not set");
         match place {
             // Kubernetes gives a node's IPv6 address without brackets.

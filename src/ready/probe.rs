@@ -4,15 +4,14 @@ use super::health::{self, Check};
 use crate::facts::Time;
 use crate::facts::http::{Reply, Request};
 use crate::report::words::reason;
+use crate::sys::inet::Link;
 use anyhow::{Result, anyhow, bail, ensure};
-use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
-use std::io::{self, Read, Write};
-use std::net::{Ipv4Addr, SocketAddr, TcpStream};
-use std::time::Duration;
+use nix::sys::socket::SockType;
+use std::net::{Ipv4Addr, SocketAddr};
 
 /// The endpoint may be waiting for `--health`.
-const PATIENCE: Duration = health::PATIENCE.saturating_add(Duration::from_secs(1));
+const PATIENCE_MS: i32 = health::PATIENCE.as_millis() as i32 + 1000;
 
 pub enum Whom {
     Endpoint(SocketAddr),
@@ -39,22 +38,18 @@ fn ask_endpoint(mut address: SocketAddr) -> Result<()> {
         address.set_ip(Ipv4Addr::LOCALHOST.into());
     }
     let port = address.port();
-    let mut reply = Vec::new();
-    let exchange = |reply: &mut Vec<u8>| -> io::Result<usize> {
-        let mut stream = TcpStream::connect_timeout(&address, PATIENCE)?;
-        stream.set_read_timeout(Some(PATIENCE))?;
-        stream.write_all(b"GET / HTTP/1.0\r\n\r\n")?;
-        stream.take(256).read_to_end(reply)
-    };
-    exchange(&mut reply).map_err(|error| {
-        let errno = error.raw_os_error().map(Errno::from_raw).filter(|&errno| errno != Errno::EAGAIN);
-        anyhow!("no answer from port {port}: {}", reason(errno.unwrap_or(Errno::ETIMEDOUT)))
-    })?;
-    match &reply[..] {
-        [b'H', b'T', b'T', b'P', _, _, _, _, b' ', b'2', b'0', b'0', ..] => Ok(()),
-        reply if reply.ends_with(b"starting\n") => bail!("not ready: starting"),
-        reply if reply.ends_with(b"failing\n") => bail!("not ready: failing"),
-        reply if reply.ends_with(b"stopping\n") => bail!("not ready: stopping"),
-        _ => bail!("not ready: what answers on port {port} is not drainit"),
+    let mut buffer = [0; 256];
+    // The endpoint sends its reply in one piece.
+    let length = Link::connect(address, SockType::Stream, PATIENCE_MS)
+        .and_then(|link| link.send(b"GET / HTTP/1.0\r\n\r\n").and_then(|()| link.receive(&mut buffer)))
+        .map_err(|errno| anyhow!("no answer from port {port}: {}", reason(errno)))?;
+    let reply = &buffer[..length];
+    if let [b'H', b'T', b'T', b'P', _, _, _, _, b' ', b'2', b'0', b'0', ..] = reply {
+        return Ok(());
+    }
+    let is_its_body = |state: &&str| reply.trim_ascii_end().ends_with(state.as_bytes());
+    match ["starting", "failing", "stopping"].into_iter().find(is_its_body) {
+        Some(state) => bail!("not ready: {state}"),
+        None => bail!("not ready: what answers on port {port} is not drainit"),
     }
 }

@@ -1,9 +1,12 @@
-//! The sockets of the readiness endpoint and of a name's look-up. None is inherited by the app, and none blocks.
+//! drainit's own TCP and UDP sockets. None is inherited by the app, and none blocks.
 
 use nix::errno::Errno;
-use nix::sys::socket::{self, AddressFamily, Backlog, SockFlag, SockType, SockaddrIn, SockaddrIn6, sockopt};
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+use nix::sys::socket::{
+    self, AddressFamily, Backlog, MsgFlags, SockFlag, SockType, SockaddrIn, SockaddrIn6, sockopt,
+};
 use std::net::{Ipv4Addr, SocketAddr};
-use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 
 const FLAGS: SockFlag = SockFlag::SOCK_CLOEXEC.union(SockFlag::SOCK_NONBLOCK);
 /// How long the kernel itself holds a connection that has sent nothing.
@@ -39,13 +42,46 @@ pub fn accept(listener: &OwnedFd) -> nix::Result<OwnedFd> {
     socket::accept4(listener, FLAGS)
 }
 
-pub fn datagrams_to(address: SocketAddr) -> nix::Result<OwnedFd> {
-    let socket = socket::socket(family(address), SockType::Datagram, FLAGS, None)?;
-    match address {
-        SocketAddr::V4(address) => socket::connect(socket.as_raw_fd(), &SockaddrIn::from(address))?,
-        SocketAddr::V6(address) => socket::connect(socket.as_raw_fd(), &SockaddrIn6::from(address))?,
+/// A client's socket. Its calls wait, so it is not for PID 1. The standard library's would add 2 kB.
+pub struct Link {
+    socket: OwnedFd,
+    /// How long each call may wait.
+    pub patience_ms: i32,
+}
+
+impl Link {
+    pub fn connect(address: SocketAddr, kind: SockType, patience_ms: i32) -> nix::Result<Link> {
+        let link = Link { socket: socket::socket(family(address), kind, FLAGS, None)?, patience_ms };
+        let connect = || match address {
+            SocketAddr::V4(address) => socket::connect(link.socket.as_raw_fd(), &SockaddrIn::from(address)),
+            SocketAddr::V6(address) => socket::connect(link.socket.as_raw_fd(), &SockaddrIn6::from(address)),
+        };
+        match connect() {
+            // A second call gives the result of the first.
+            Err(Errno::EINPROGRESS) => link.wait(PollFlags::POLLOUT).and_then(|()| connect())?,
+            result => result?,
+        }
+        Ok(link)
     }
-    Ok(socket)
+
+    pub fn send(&self, mut bytes: &[u8]) -> nix::Result<()> {
+        while !bytes.is_empty() {
+            self.wait(PollFlags::POLLOUT)?;
+            bytes = &bytes[socket::send(self.socket.as_raw_fd(), bytes, MsgFlags::MSG_NOSIGNAL)?..];
+        }
+        Ok(())
+    }
+
+    pub fn receive(&self, buffer: &mut [u8]) -> nix::Result<usize> {
+        self.wait(PollFlags::POLLIN)?;
+        nix::unistd::read(&self.socket, buffer)
+    }
+
+    fn wait(&self, event: PollFlags) -> nix::Result<()> {
+        let patience = PollTimeout::try_from(self.patience_ms).unwrap_or(PollTimeout::NONE);
+        let ready = poll(&mut [PollFd::new(self.socket.as_fd(), event)], patience)?;
+        if ready == 0 { Err(Errno::ETIMEDOUT) } else { Ok(()) }
+    }
 }
 
 fn family(address: SocketAddr) -> AddressFamily {

@@ -31,5 +31,6 @@ pub mod sockets;
 pub mod spawn;
 pub mod stderr;
 pub mod terminal;
+pub mod variables;
 pub mod watch;
 pub mod witness;

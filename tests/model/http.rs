@@ -7,7 +7,7 @@ use support::seeded::{for_seeds, pick};
 /// The words are parted by `|`, and `$V` is the only variable.
 fn request(words: &str, value: &str) -> Result<(String, u16, String), String> {
     let words: Vec<_> = words.split('|').map(String::from).collect();
-    let filled = template::fill(&words, &|name| (name == "V").then(|| value.to_owned()));
+    let filled = template::fill(&words, &|name| (name == "V").then_some(value));
     filled.map(|request| (request.host, request.port, request.text)).map_err(|error| error.to_string())
 }
 
@@ -88,6 +88,11 @@ fn a_program_that_takes_a_url_is_no_request() {
     }
 }
 
+fn addresses(question: &[u8], answer: &[u8]) -> Option<Vec<IpAddr>> {
+    let mut found = Vec::new();
+    dns::read_answer(question, answer, &mut found).map(|()| found)
+}
+
 #[test]
 fn only_a_sound_answer_to_the_question_gives_addresses() {
     let question = dns::question(7, "db.test.", dns::IPV4);
@@ -98,12 +103,12 @@ fn only_a_sound_answer_to_the_question_gives_addresses() {
     let with = |at: usize, byte| {
         let mut changed = answer.clone();
         changed[at] = byte;
-        dns::addresses(&question, &changed)
+        addresses(&question, &changed)
     };
     assert_eq!(with(0, 0), Some(vec![IpAddr::from([127, 0, 0, 2])]));
     assert_eq!([with(1, 8), with(2, 1), with(3, 0x82), with(13, b'x')], [None, None, None, None]);
     for at in 0..answer.len() {
-        assert!(dns::addresses(&question, &answer[..at]).is_none_or(|found| found.is_empty()));
+        assert!(addresses(&question, &answer[..at]).is_none_or(|found| found.is_empty()));
         assert!((0..=255).all(|byte| with(at, byte).is_none_or(|found| found.len() <= 2)));
     }
 }
