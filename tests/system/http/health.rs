@@ -38,6 +38,8 @@ fn readiness_is_200_only_while_the_apps_own_check_is() {
         assert_eq!(answer(probe), expected);
     }
     drop(server);
+    // Another test's fork may hold the listener for a moment.
+    support::eventually("the listener to close", || TcpStream::connect("127.0.0.1:8080").err());
     assert_eq!(answer(probe()), failing);
     assert_eq!(run.processes().len(), 2, "no check outlives its probe");
     assert_eq!(

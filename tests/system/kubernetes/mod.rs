@@ -30,6 +30,7 @@ fn build_images(folder: &Path) {
     with_drainit(Image::busybox()).program(app(), "/bin/app").save("tools", &["/drainit", "--"], folder);
     with_drainit(Image::busybox())
         .script("/start.sh", "until [ -e /listen ]; do sleep .1; done; exec httpd -f -p 8080")
+        .script("/healthz", "")
         .script("/cgi-bin/slow", SLOW_REQUEST)
         .save("web", &["/drainit", "--", "/start.sh"], folder);
     Image::busybox().program(app(), "/bin/app").script("/start.sh", "app; echo next").save(
@@ -56,7 +57,7 @@ fn pods_on_a_real_kubelet() {
         a_stop_is_overdue_after_29_seconds_and_that_is_the_termination_message,
         an_overdue_stop_that_ends_well_leaves_no_termination_message,
         the_kill_at_a_deadline_that_is_set_is_the_termination_message,
-        the_readiness_probe_follows_the_port_and_the_stop,
+        the_readiness_probe_follows_the_app_and_the_stop,
         a_deleted_pod_answers_its_request_and_exits_early,
         a_deleted_pod_loses_its_request_without_the_port,
         an_oom_kill_is_the_termination_message,
@@ -112,10 +113,15 @@ fn delete(pod: &Pod) -> (u64, Duration) {
     (pod.exit_code(), start.elapsed())
 }
 
-fn the_readiness_probe_follows_the_port_and_the_stop(node: &Node) {
+fn the_readiness_probe_follows_the_app_and_the_stop(node: &Node) {
     let pod = node.create("probed", &edited(DRAIN, &[("name: web", "name: probed")]));
     eventually("probes that get 503", || (pod.refused_probes() >= 2).then_some(()));
     assert!(!pod.is_ready());
+    serve(&pod);
+
+    pod.exec(&["mv", "/healthz", "/broken"]);
+    eventually("the app's own check to make it unready", || (!pod.is_ready()).then_some(()));
+    pod.exec(&["mv", "/broken", "/healthz"]);
     serve(&pod);
 
     // A deleted static pod has no status, so this stop comes from inside. The request keeps it going.

@@ -1,19 +1,21 @@
 //! Consul as a service registry, with access control on. Debian 12 has no Consul, so it comes from conda-forge.
 
+use support::real::conda;
 use support::recipes::host::Host;
-use support::{Outcome, conda, eventually};
+use support::{Outcome, eventually};
 
 const TOKEN: &str = "0f7d1c52-6a3b-4e58-9c21-5b8e7a4d3f60";
 
 /// Stops a registered server. Returns how it ended, and whether Consul still has it.
 fn stop_a_service(init: &str, token: &str) -> (Outcome, bool) {
-    let consul = conda("consul=1.7.3").join("consul");
+    let consul = conda("consul=1.7.3").join("bin/consul");
     let host = Host::for_recipe("consul").with("CONSUL_HTTP_ADDR", "localhost:8500").with("PORT", 8080);
     let settings = format!(
         r#"disable_update_check = true
         acl {{ enabled = true, default_policy = "deny", tokens {{ master = "{TOKEN}", agent = "{TOKEN}" }} }}"#
     );
-    let _agent = host.start_until("Synced node info", &[consul.to_str().unwrap(), "agent", "-dev", "-hcl", &settings]);
+    let _agent =
+        host.start_until("Synced node info", &[consul.to_str().unwrap(), "agent", "-dev", "-hcl", &settings]);
     let ask = |words: &[&str]| {
         let token = format!("CONSUL_HTTP_TOKEN={TOKEN}");
         host.start(&[&[&*token, consul.to_str().unwrap()], words].concat()).finish()
@@ -23,7 +25,8 @@ fn stop_a_service(init: &str, token: &str) -> (Outcome, bool) {
     eventually("the service to be listed", || (ask(&register).code == 0 && is_listed()).then_some(()));
 
     let token = format!("CONSUL_HTTP_TOKEN={token}");
-    let stopped = host.start_until("listening", &["SERVICE_ID=orders:1", &token, init, "java", "Server"]).stop();
+    let stopped =
+        host.start_until("listening", &["SERVICE_ID=orders:1", &token, init, "java", "Server"]).stop();
     (stopped, is_listed())
 }
 

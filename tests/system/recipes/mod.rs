@@ -1,5 +1,6 @@
 //! The recipes in docs/recipes.md, with Debian's servers. The tests run the files under docs/recipes.
 
+mod consul;
 mod haproxy;
 mod nginx;
 mod protocols;

@@ -55,7 +55,7 @@ pub fn install_npm() {
 }
 
 /// Where a package of conda-forge is, once it has been installed.
-fn conda(package: &str) -> PathBuf {
+pub fn conda(package: &str) -> PathBuf {
     static INSTALLING: Mutex<()> = Mutex::new(());
     let _alone = INSTALLING.lock();
     let prefix = env::home_dir().unwrap().join(".cache/drainit").join(package.replace('=', "-"));
