@@ -77,9 +77,8 @@ impl Claims {
 /// `None` if it does not count as an app. What drainit kills has no say.
 fn claim(tracked: &Tracked, stop_signal: Signal) -> Option<Claim> {
     let history = tracked.history();
-    let end = tracked.end().filter(|_| {
-        !history.was_killed && !tracked.hook && !(history.is_newcomer && tracked.traps_above() > 0)
-    })?;
+    let is_part_of_a_trap = history.is_newcomer && tracked.traps_above() > 0;
+    let end = tracked.end().filter(|_| !(history.was_killed || tracked.hook || is_part_of_a_trap))?;
     let status = end.status?;
     let died_of_it = status.signal().is_some_and(|signal| [Signal::TERM, stop_signal].contains(&signal));
     let is_logger =
