@@ -90,6 +90,8 @@ pub struct Scan {
     pub taps: bool,
     /// Read whether the first shells' scripts set a trap on this signal.
     pub trapped: Option<Signal>,
+    /// Read whether this shell's script may use `kill`.
+    pub script: Option<Pid>,
     /// The session of the hook that ran last.
     pub hook_session: Option<Pid>,
     /// While it runs, no other process can have its pid.

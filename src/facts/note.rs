@@ -125,6 +125,8 @@ pub enum Ground {
     Age,
     /// The deadline is about to kill it.
     LastCall,
+    /// Its shell has exited, and nothing shows whether the trap signalled it.
+    LeftBehind,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -139,6 +139,8 @@ pub struct Details {
     pub waits_for: Option<Duration>,
     /// For a shell: its script sets a trap on the signal that requested the stop.
     pub traps_request: bool,
+    /// For a shell, when a rule asks: whether its script may use `kill`.
+    pub may_kill: Option<bool>,
 }
 
 /// Whom a process listens for.
@@ -172,10 +174,7 @@ pub struct Tap {
 /// What a program is, by its name.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Kind {
-    /// dash and BusyBox sleep in `sigsuspend` only for `wait`; Korn shells do for any child.
-    Shell {
-        almquist: bool,
-    },
+    Shell(Family),
     /// It swallows the stop signal or repeats it, as `npm` and `timeout` do.
     Launcher,
     /// It kills its child when signalled, and its child needs it running: `su`, or a terminal such as `tmux`.
@@ -196,6 +195,15 @@ pub enum Kind {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Family {
+    /// dash and BusyBox. They sleep in `sigsuspend` only for `wait`.
+    Almquist,
+    Bash,
+    /// zsh, the Korn shells and the rest. They may take a child that is stopped for one that has ended.
+    Other,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Idling {
     Sleeps,
     Copies,
@@ -204,7 +212,7 @@ pub enum Idling {
 
 impl Kind {
     pub fn is_shell(self) -> bool {
-        matches!(self, Kind::Shell { .. })
+        matches!(self, Kind::Shell(_))
     }
 
     pub fn is_idler(self) -> bool {
@@ -213,7 +221,7 @@ impl Kind {
 
     /// Whether it may be what the container is for.
     pub fn may_be_app(self) -> bool {
-        !matches!(self, Kind::Shell { .. } | Kind::Launcher | Kind::Host | Kind::Idler(_))
+        !matches!(self, Kind::Shell(_) | Kind::Launcher | Kind::Host | Kind::Idler(_))
     }
 }
 
@@ -310,9 +318,10 @@ impl Process {
         if let Kind::Server(signal) = self.kind() { self.caught.has(signal).then_some(signal) } else { None }
     }
 
-    /// `&` has a command ignore INT and QUIT. It may then install a handler for QUIT, as a JVM does.
+    /// `&` has a command ignore INT and QUIT, and not TERM. It may then install a handler for QUIT, as a JVM does.
     pub fn was_put_in_background(&self, parent: &Process) -> bool {
-        self.ignored.has(Signal::INT) && !parent.ignored.has(Signal::INT) && self.survives(Signal::QUIT)
+        let is_shielded = self.ignored.has(Signal::INT) && !self.ignored.has(Signal::TERM);
+        is_shielded && !parent.ignored.has(Signal::INT) && self.survives(Signal::QUIT)
     }
 
     pub fn survives(&self, signal: Signal) -> bool {

@@ -1,21 +1,22 @@
 //! The programs that drainit knows by name. A new one is a row here, and a test.
 
+use crate::facts::process::Family;
 use crate::facts::process::Idling::{Copies, FollowsFiles, Sleeps};
 use crate::facts::process::Kind::{self, *};
 use crate::facts::signal::Signal;
 use crate::text::base_name;
 use std::time::Duration;
 
-const ALMQUIST: Kind = Shell { almquist: true };
-const SHELL: Kind = Shell { almquist: false };
+const ALMQUIST: Kind = Shell(Family::Almquist);
+const SHELL: Kind = Shell(Family::Other);
 
 /// A script that Node runs has `node` before its name.
 const PROGRAMS: &[(&str, Kind)] = &[
     ("sh", ALMQUIST),
     ("dash", ALMQUIST),
     ("ash", ALMQUIST),
-    ("bash", SHELL),
-    ("rbash", SHELL),
+    ("bash", Shell(Family::Bash)),
+    ("rbash", Shell(Family::Bash)),
     ("zsh", SHELL),
     ("ksh", SHELL),
     ("mksh", SHELL),

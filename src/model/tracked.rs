@@ -55,6 +55,8 @@ pub struct History {
     pub serves: Option<Serves>,
     /// For a shell: its script sets a trap on the signal that requested the stop.
     pub traps_request: bool,
+    /// For a shell, once its script has been read: whether that may use `kill`.
+    pub may_kill: Option<bool>,
     /// The stop signals that it caught before anything was signalled.
     pub first_caught: Signals,
     /// Its turn came only after an app had ended.
@@ -128,6 +130,7 @@ impl Tracked {
         history.had_own_child =
             if process.is_alive() { process.has_own_child } else { history.had_own_child };
         history.serves = history.serves.or(process.serves);
+        history.may_kill = history.may_kill.or(process.details.as_ref().and_then(|details| details.may_kill));
         history.was_described |= process.details.is_some();
         // A slow stdout can hold up a logger for long.
         let is_at_work = process.unread() < self.unread() || process.asleep() == Asleep::OnFullPipe;

@@ -208,19 +208,26 @@ pub fn line(note: &Note, config: &Config) -> Line {
         }
         Note::Exited { who, status: None, .. } => line("ended", format!("{who} is gone")).who(who),
         Note::Presumed { who, shell, ground } => {
-            let (name, why, advice) = match ground {
+            let (name, why) = match ground {
                 Ground::Age => (
                     "age",
-                    "it is older than the deadline, so it is taken for the app",
-                    "If it is a job, use --scope child.",
+                    "it is older than the deadline, so it is taken for the app. If it is a job, use --scope child",
                 ),
                 Ground::LastCall => (
                     "last-call",
-                    "the deadline is near, so this is its last call",
-                    "If it is the app, start it with & and let the trap signal it. If it is a job, raise DRAINIT_DEADLINE.",
+                    "the deadline is near, so this is its last call. If it is the app, start it with & and let \
+                     the trap signal it. If it is a job, raise DRAINIT_DEADLINE",
+                ),
+                Ground::LeftBehind => (
+                    "left-behind",
+                    "the deadline is near, and nothing shows that the trap signalled it. The trap must signal it \
+                     and wait for it",
                 ),
             };
-            let message = format!("signalling {who}, which keeps {shell} from stopping: {why}. {advice}");
+            let message = match ground {
+                Ground::LeftBehind => format!("signalling {who}, which {shell} left behind: {why}."),
+                _ => format!("signalling {who}, which keeps {shell} from stopping: {why}."),
+            };
             line("presume", message).who(who).text("ground", &name)
         }
         Note::ServerCut(who, signal) => {

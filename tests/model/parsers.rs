@@ -330,7 +330,7 @@ fn a_damaged_head_is_judged_by_its_first_bytes() {
 #[test]
 fn a_program_is_known_by_its_first_argument() {
     for (lines, expected) in [
-        ("sh,/bin/dash -c app,-ash,busybox sh,/bin/toybox sh", Kind::Shell { almquist: true }),
+        ("sh,/bin/dash -c app,-ash,busybox sh,/bin/toybox sh", Kind::Shell(Family::Almquist)),
         ("-bash,/bin/bash ./start.sh,bash5,zsh-5.9,bash-static,ksh93,mksh", Kind::Shell { almquist: false }),
         ("su -c app,/sbin/runuser,sudo", Kind::Host),
         ("sleep 1", Kind::Idler(Idling::Sleeps)),

@@ -104,6 +104,13 @@ impl Moment {
         self.quarter(quarters).filter(|&at| at > self.now).into_iter().for_each(|at| turn.scan_by(at));
     }
 
+    /// Whether it is too early for a signal that may cut work short. If so, asks for a scan when it is time.
+    pub fn awaits_last_call(&self, turn: &mut Turn) -> bool {
+        let quarters = if self.kills { 3 } else { 4 };
+        self.scan_at_quarter(turn, quarters);
+        !self.is_past_quarter(quarters)
+    }
+
     /// Whether a short wait that began then goes on.
     pub fn still_waits(&self, since: Time) -> bool {
         self.now < self.end_of_short_wait(since)

@@ -2,7 +2,7 @@
 
 use crate::facts::Time;
 use crate::facts::process::{Id, Status, Stdin, Who};
-use crate::facts::progress::Role;
+use crate::facts::progress::{Progress, Role, Wait};
 use crate::facts::signal::Signal;
 use crate::model::tracked::{BEHIND_COMMAND, COMMAND, Rank, Tracked};
 use std::time::Duration;
@@ -77,8 +77,12 @@ impl Claims {
 /// `None` if it does not count as an app. What drainit kills has no say.
 fn claim(tracked: &Tracked, stop_signal: Signal) -> Option<Claim> {
     let history = tracked.history();
-    let is_part_of_a_trap = history.is_newcomer && tracked.traps_above() > 0;
-    let end = tracked.end().filter(|_| !(history.was_killed || tracked.hook || is_part_of_a_trap))?;
+    let end = tracked.end().filter(|_| !history.was_killed && !tracked.hook)?;
+    // What a trap ran, or stopped and waited for, is the trap's to report.
+    let was_seen_to = !end.is_reaped && tracked.progress() == Progress::Waiting(Wait::AlreadyStopping);
+    if tracked.traps_above() > 0 && (history.is_newcomer || was_seen_to) {
+        return None;
+    }
     let status = end.status?;
     let died_of_it = status.signal().is_some_and(|signal| [Signal::TERM, stop_signal].contains(&signal));
     let is_logger =

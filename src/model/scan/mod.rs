@@ -35,6 +35,10 @@ pub fn read(source: &mut impl Source, own_pid: Pid, scan: &Scan) -> Reading<Tree
     if let Some(signal) = scan.trapped {
         read_traps(source, &mut tree, signal);
     }
+    if let Some(index) = scan.script.and_then(|shell| tree.find(shell)) {
+        let may_kill = !source.script_passes(tree[index].pid(), &script::has_trap_without_kill);
+        tree[index].details.iter_mut().for_each(|details| details.may_kill = Some(may_kill));
+    }
     if scan.taps {
         taps::read(source, &mut tree)?;
     }
@@ -178,7 +182,7 @@ fn describe(source: &mut impl Source, process: &mut Process, scan: &Scan) -> Rea
     }
     let at_work = process.state != State::Sleeping || details.asleep == Asleep::OnFullPipe;
     match kind {
-        Kind::Shell { .. } if process.caught.has(Signal::TERM) || process.caught.has(scan.stop_signal) => {
+        Kind::Shell(_) if process.caught.has(Signal::TERM) || process.caught.has(scan.stop_signal) => {
             details.write_count = source.write_count(pid)?;
         }
         _ if kind.is_shell() || process.caught.has(scan.stop_signal) => {}

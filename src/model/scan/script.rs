@@ -1,4 +1,4 @@
-//! Whether a script's text sets a trap on a signal.
+//! What a script's text shows of its traps.
 
 use crate::facts::signal::Signal;
 use crate::text::contains;
@@ -27,6 +27,14 @@ pub fn sets_trap(text: &[u8], signal: Signal) -> bool {
             }
             [] => false,
         })
+}
+
+/// Whether it sets a trap, and neither has the word `kill` nor takes in other text that might.
+pub fn has_trap_without_kill(text: &[u8]) -> bool {
+    let mut words = text.split(|byte| byte.is_ascii_whitespace() || b";&|({'\"".contains(byte));
+    contains(text, b"trap ")
+        && !contains(text, b"kill")
+        && !words.any(|word| matches!(word, b"." | b"source"))
 }
 
 /// The words up to the end of the command, without their quotes.

@@ -74,7 +74,7 @@ pub struct Task {
 
 impl Task {
     pub fn is_shell(&self) -> bool {
-        matches!(self.kind, Kind::Shell { .. })
+        matches!(self.kind, Kind::Shell(_))
     }
 
     pub fn is_alive(&self) -> bool {

@@ -88,7 +88,7 @@ impl Source for Kernel {
     fn details(&mut self, process: &Process) -> Reading<Option<Details>> {
         let task = self.task(process.pid());
         let asleep = match task.todo.front().filter(|_| !task.runnable && !task.stopped) {
-            Some(Step::Wait) if task.kind == (Kind::Shell { almquist: true }) => Asleep::InSigsuspend,
+            Some(Step::Wait) if task.kind == Kind::Shell(Family::Almquist) => Asleep::InSigsuspend,
             Some(Step::Wait | Step::Foreground) if task.name == "ksh" => Asleep::InSigsuspend,
             Some(Step::Wait | Step::Foreground) => Asleep::ForChild,
             Some(Step::ReadToEnd) => Asleep::OnEmptyPipe,

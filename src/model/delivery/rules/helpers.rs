@@ -39,7 +39,7 @@ impl Rule for Helpers {
         let is_app = |tracked: &Tracked| {
             let is_logger = matches!(tracked.stdin(), Stdin::Pipe(_)) && tracked.role() == Role::Plain;
             tracked.details.is_some()
-                && tracked.role().is_app()
+                && (tracked.role().is_app() || tracked.role() == Role::Trap)
                 && !is_logger
                 && !tracked.ignored.has(round.moment.signal_for(tracked))
         };

@@ -15,15 +15,7 @@ pub struct Outputs {
 impl Rule for Outputs {
     fn conclude(&mut self, round: &Round, turn: &mut Turn) {
         let roster = round.roster;
-        let is_gone = |reader: Id| roster.find_again(reader).is_none_or(|index| !roster[index].is_alive());
-        // Those of a reader that lives are judged afresh: if it has closed one, it means its child to get SIGPIPE.
-        let orphaned = self
-            .held
-            .iter()
-            .filter(|(reader, pipe)| is_gone(*reader) && pipe.purpose != Purpose::WithholdEnd);
-        let mut held: Vec<_> =
-            orphaned.map(|&(reader, pipe)| (reader, HeldPipe { purpose: Purpose::Empty, ..pipe })).collect();
-
+        let mut held = Vec::<(Id, HeldPipe)>::new();
         for (index, reader, next) in round.rulings() {
             for &tap in &reader.taps {
                 let has_other_reader = round.rulings().any(|(other, tracked, next)| {
@@ -44,15 +36,21 @@ impl Rule for Outputs {
                 held.push((reader.id(), HeldPipe { reader: reader.pid(), tap, purpose }));
             }
         }
-        // A parent has no tap once its child is gone, and must see no end even then.
-        let is_still_reading =
-            |reader: Id| roster.find_again(reader).is_some_and(|index| roster[index].is_alive());
-        let is_missing =
-            |pipe: &HeldPipe| held.iter().all(|(_, other)| other.tap.channel != pipe.tap.channel);
-        let withheld = self.held.iter().filter(|(reader, pipe)| {
-            pipe.purpose == Purpose::WithholdEnd && is_still_reading(*reader) && is_missing(pipe)
-        });
-        held.extend(Vec::from_iter(withheld.copied()));
+        // A tap is lost with its reader or with the child, and what that child started may write on.
+        for &(id, pipe) in &self.held {
+            let reader = roster.find_again(id).filter(|&index| roster[index].is_alive());
+            let has_writer = roster.find(pipe.tap.writer).is_some_and(|index| roster[index].is_alive());
+            let purpose = match (reader.map(|index| round.next[index]), pipe.purpose) {
+                _ if held.iter().any(|(_, other)| other.tap.channel == pipe.tap.channel) => continue,
+                (Some(_), Purpose::WithholdEnd) => Purpose::WithholdEnd,
+                (None, Purpose::WithholdEnd) => continue,
+                (None | Some(Progress::Frozen | Progress::Ended), _) => Purpose::Empty,
+                // A reader that has closed its end means its child to get SIGPIPE.
+                (Some(_), _) if has_writer => continue,
+                (Some(_), _) => Purpose::Keep,
+            };
+            held.push((id, HeldPipe { purpose, ..pipe }));
+        }
 
         if held.iter().any(|(_, pipe)| pipe.purpose == Purpose::Keep) {
             turn.poll_slowly();

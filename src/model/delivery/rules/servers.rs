@@ -21,14 +21,12 @@ impl Rule for Servers {
 
     fn conclude(&mut self, round: &Round, turn: &mut Turn) {
         let moment = &round.moment;
-        let quarters = if moment.kills { 3 } else { 4 };
         for (index, server, next) in round.rulings() {
             let Some(signal) = next.signal().filter(|&signal| Some(signal) == moment.draining_signal(server))
             else {
                 continue;
             };
-            moment.scan_at_quarter(turn, quarters);
-            if server.is_signalled() && moment.is_past_quarter(quarters) && !self.cut.contains(&server.id()) {
+            if !moment.awaits_last_call(turn) && server.is_signalled() && !self.cut.contains(&server.id()) {
                 self.cut.push(server.id());
                 turn.send(round.roster.target(index), Signal::TERM);
                 turn.note(Note::ServerCut(server.who, signal));

@@ -1,7 +1,8 @@
 //! A trap's foreground command keeps the trap from running. It is the app only on evidence.
 
+use super::unseen;
 use crate::facts::note::Ground;
-use crate::facts::process::{Asleep, Idling, Kind, Serves, Stdin};
+use crate::facts::process::{Asleep, Family, Idling, Kind, Serves, Stdin};
 use crate::facts::progress::Role;
 use crate::facts::signal::Signal;
 use crate::model::delivery::round::Round;
@@ -67,7 +68,7 @@ pub fn weigh(round: &Round, shell: &Tracked, index: usize) -> Finding {
 /// pipeline, unless something shows that they were started with `&`.
 pub fn candidates(roster: &Roster, shell: usize) -> Vec<usize> {
     let parent = &roster[shell];
-    let is_almquist = parent.kind() == Kind::Shell { almquist: true };
+    let is_almquist = parent.kind() == Kind::Shell(Family::Almquist);
     let mut latest: Vec<usize> = Vec::new();
     for (index, child) in Vec::from_iter(roster.children(shell)).into_iter().rev() {
         // Pids wrap around, so one that comes earlier can be the younger.
@@ -87,8 +88,8 @@ pub fn candidates(roster: &Roster, shell: usize) -> Vec<usize> {
         match parent.asleep() {
             Asleep::InSigsuspend if is_almquist => false,
             Asleep::ForChild if is_almquist => true,
-            // With job control `&` leaves no mark, and a pause can't be used to tell.
-            _ if has_job_control(parent, child) => child.kind() == Kind::Idler(Idling::Sleeps),
+            // `&` may leave no mark, and this child may have had the trap's signal.
+            _ if unseen::may_be_told(roster, index) => !is_shielded && child.kind().is_idler(),
             _ => !is_shielded,
         }
     });

@@ -3,10 +3,11 @@
 
 mod foreground;
 mod pause;
+mod unseen;
 
 use crate::facts::action::Scan;
 use crate::facts::note::Note;
-use crate::facts::process::{Id, Kind, Stdin};
+use crate::facts::process::{Family, Id, Kind, Stdin};
 use crate::facts::progress::{Hold, Progress, Role, Wait};
 use crate::facts::signal::Signal;
 use crate::model::delivery::round::{Gate, Round, Rule};
@@ -14,12 +15,14 @@ use crate::model::tracked::Tracked;
 use crate::model::turn::Turn;
 use foreground::Finding;
 use pause::{News, Pause};
+use unseen::Unseen;
 
 #[derive(Default)]
 pub struct Traps {
     shells: Vec<Shell>,
     pause: Pause,
     news: News,
+    unseen: Unseen,
     /// Shells whose turn has come, and that are signalled once the apps are paused.
     coming: Vec<Id>,
     needs_sockets: bool,
@@ -61,8 +64,7 @@ fn has_trap(round: &Round, tracked: &Tracked) -> bool {
 /// Returns that command if it is the app, which must then go first.
 fn app_before_exit_trap(round: &Round, shell: usize) -> Option<(usize, Finding)> {
     let tracked = &round.roster[shell];
-    let has_exit_trap =
-        tracked.kind() == Kind::Shell { almquist: false } && tracked.caught.has(Signal::VTALRM);
+    let has_exit_trap = tracked.kind() != Kind::Shell(Family::Almquist) && tracked.caught.has(Signal::VTALRM);
     // No pause can tell here whether it is in the foreground, so the null stdin that `&` gives must.
     let candidates = foreground::candidates(round.roster, shell).into_iter().filter(|_| has_exit_trap);
     let findings = candidates
@@ -155,6 +157,7 @@ impl Traps {
 impl Rule for Traps {
     fn needs(&self, scan: &mut Scan) {
         scan.sockets |= self.needs_sockets;
+        scan.script = self.unseen.unread;
     }
 
     fn observe(&mut self, round: &Round) {
@@ -180,10 +183,19 @@ impl Rule for Traps {
             };
         }
         self.news = news;
+        let shells = &self.shells;
+        self.unseen.observe(roster, |index| {
+            let is_at_rest = |shell: &Shell| {
+                !matches!(shell.trap, Trap::Unproven(_))
+                    && shell.candidates.iter().all(|&id| find(id).is_none())
+            };
+            shells.iter().any(|shell| shell.id == roster[index].id() && is_at_rest(shell))
+                && !roster.children(index).any(|(_, child)| child.history().is_newcomer)
+        });
     }
 
     fn has_seen_stopping(&self, round: &Round, index: usize) -> bool {
-        self.pause.was_signalled(&round.roster[index])
+        self.pause.was_signalled(&round.roster[index]) || self.unseen.is_taken_for_told(&round.roster[index])
     }
 
     fn gate(&self, round: &Round, index: usize) -> Option<Gate> {
@@ -203,6 +215,7 @@ impl Rule for Traps {
         let tracked = &round.roster[index];
         let is_ready = self.news == News::Opened
             && self.coming.contains(&tracked.id())
+            && !self.unseen.has_unread(round)
             && app_before_exit_trap(round, index).is_none_or(|(_, finding)| finding != Finding::Unknown);
         let has_others = round.roster.living().any(|(other, _)| other != index);
         (has_trap(round, tracked) && has_others && !is_ready).then_some(Progress::Waiting(Wait::ForPause))
@@ -259,6 +272,7 @@ impl Rule for Traps {
         if self.needs_sockets {
             turn.scan_now();
         }
+        self.unseen.conclude(round, turn);
         self.steer_pause(round, turn);
     }
 

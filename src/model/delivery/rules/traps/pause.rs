@@ -5,7 +5,8 @@
 use super::foreground::has_job_control;
 use crate::facts::Time;
 use crate::facts::action::Target;
-use crate::facts::process::{Asleep, Id, Kind, State};
+use crate::facts::process::{Asleep, Family, Id, Kind, State};
+use crate::facts::progress::{Progress, Wait};
 use crate::facts::signal::Signal;
 use crate::model::roster::Roster;
 use crate::model::tracked::Tracked;
@@ -17,7 +18,7 @@ const MOST_WORK: Duration = Duration::from_millis(20);
 const LONGEST: Duration = Duration::from_secs(1);
 const SHORTEST_LOOK: Duration = Duration::from_micros(100);
 /// A larger tree would be paused for too long.
-const MOST_APPS: usize = 64;
+pub const MOST_APPS: usize = 64;
 
 #[derive(Default)]
 pub struct Pause {
@@ -60,17 +61,28 @@ pub fn apps_at_stake(roster: &Roster, shell: usize) -> impl Iterator<Item = (usi
     let is_small = !roster.partial
         && roster.living().filter(|(_, tracked)| tracked.details.is_some()).count() <= MOST_APPS;
     roster.living().take_while(move |_| is_small).filter(move |&(index, tracked)| {
-        let would_notice =
-            |parent: usize| roster[parent].kind() == Kind::Host || has_job_control(&roster[parent], tracked);
-        let takes_signal =
-            tracked.role().has_handler() || matches!(tracked.kind(), Kind::Host | Kind::Launcher);
         index != shell
             && (roster.is_below(index, shell) || is_orphan(index))
-            && takes_signal
+            && takes_signal(tracked)
             && tracked.details.is_some()
             && !tracked.progress().has_its_turn()
             && !tracked.history().is_newcomer
-            && !roster.parent(index).is_some_and(would_notice)
+            && !would_notice(roster, index)
+    })
+}
+
+/// Whether it would outlive a trap's signal, and act on it.
+pub fn takes_signal(tracked: &Tracked) -> bool {
+    tracked.role().has_handler() || matches!(tracked.kind(), Kind::Host | Kind::Launcher)
+}
+
+/// Whether its parent would act on a pause of it: `su` suspends itself, and `wait` returns in zsh or under `set -m`.
+pub fn would_notice(roster: &Roster, index: usize) -> bool {
+    roster.parent(index).map(|parent| &roster[parent]).is_some_and(|parent| {
+        let is_out_of_it =
+            parent.progress().is_frozen() || parent.progress() == Progress::Waiting(Wait::LookedThrough);
+        let watches = matches!(parent.kind(), Kind::Host | Kind::Shell(Family::Other));
+        !is_out_of_it && (watches || has_job_control(parent, &roster[index]))
     })
 }
 
@@ -166,6 +178,7 @@ impl Pause {
     pub fn hold_shell(&mut self, turn: &mut Turn, roster: &Roster, shell: usize) {
         if matches!(roster[shell].asleep(), Asleep::ForChild | Asleep::InSigsuspend)
             && !self.holds(&roster[shell])
+            && !would_notice(roster, shell)
         {
             self.shells.push((roster[shell].id(), roster.children(shell).count()));
             turn.send(roster.target(shell), Signal::STOP);
