@@ -11,7 +11,7 @@ use std::ops::Deref;
 pub type Rank = u8;
 pub const COMMAND: Rank = 0;
 pub const BEHIND_COMMAND: Rank = 1;
-const DAEMON: Rank = 2;
+pub const DAEMON: Rank = 2;
 /// What a worker ranks below its master.
 const WORKER: Rank = 2;
 const LOWEST: Rank = 100;

@@ -124,14 +124,16 @@ impl Source for Proc<'_> {
         self.private(pid, || open_files::channel_ends(pid))
     }
 
-    fn outputs(&mut self, pid: Pid) -> Reading<Vec<Channel>> {
-        let mut outputs = self.private(pid, || open_files::channels(pid, &[1, 2]))?;
+    fn outputs(&mut self, pid: Pid) -> Reading<Option<Vec<Channel>>> {
+        let Some(mut outputs) = self.in_time(as_owner(pid, || open_files::channels(pid, &[1, 2])))? else {
+            return Ok(None);
+        };
         let own = self
             .own_outputs
             .get_or_insert_with(|| open_files::channels(self.own_pid, &[1, 2]).unwrap_or_default());
         outputs.retain(|output| !own.contains(output));
         outputs.dedup();
-        Ok(outputs)
+        Ok(Some(outputs))
     }
 
     fn reading_end(&mut self, channel: Channel) -> Option<Channel> {

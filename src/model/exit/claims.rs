@@ -4,7 +4,7 @@ use crate::facts::Time;
 use crate::facts::process::{Id, Status, Stdin, Who};
 use crate::facts::progress::{Progress, Role, Wait};
 use crate::facts::signal::Signal;
-use crate::model::tracked::{BEHIND_COMMAND, COMMAND, Rank, Tracked};
+use crate::model::tracked::{COMMAND, DAEMON, Rank, Tracked};
 use std::time::Duration;
 
 /// An app that outlasts its signal by this much has done some work on it.
@@ -110,7 +110,7 @@ fn claim(tracked: &Tracked, stop_signal: Signal) -> Option<Claim> {
     let has_failed = ![0, stop_signal.exit_code(), Signal::TERM.exit_code()].contains(&status.code());
     let (rank, distance) = match () {
         _ if is_logger || history.was_helper => (tracked.rank() + ASIDE, 0),
-        _ if leaves_heirs => (tracked.rank().max(BEHIND_COMMAND), u8::MAX),
+        _ if leaves_heirs => (tracked.rank().max(DAEMON), u8::MAX),
         _ => (tracked.rank(), tracked.traps_above()),
     };
     is_app.then(|| Claim {

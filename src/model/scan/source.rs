@@ -36,8 +36,8 @@ pub trait Source {
 
     /// The pipes and sockets among its first descriptors.
     fn channel_ends(&mut self, pid: Pid) -> Reading<Vec<ChannelEnd>>;
-    /// Its stdout and stderr, where they are a nameless pipe or a socket that is not drainit's own.
-    fn outputs(&mut self, pid: Pid) -> Reading<Vec<Channel>>;
+    /// Its stdout and stderr, where they are a nameless pipe or a socket that is not drainit's own. `None` if hidden.
+    fn outputs(&mut self, pid: Pid) -> Reading<Option<Vec<Channel>>>;
     /// The end that a reader holds: the same pipe, or the other socket of a pair.
     fn reading_end(&mut self, channel: Channel) -> Option<Channel>;
     fn unread_in_pipe(&mut self, pid: Pid, fd: i32) -> Option<u64>;

@@ -4,6 +4,7 @@
 use crate::facts::process::State;
 use crate::facts::progress::{Progress, Role, Wait};
 use crate::model::delivery::round::{Gate, Review, Round, Rule};
+use crate::model::tracked::Tracked;
 use crate::model::turn::Turn;
 use std::time::Duration;
 
@@ -11,6 +12,19 @@ use std::time::Duration;
 const FREEZING_TIME: Duration = Duration::from_micros(100);
 
 pub struct Wrappers;
+
+/// When a process group loses its last tie to its session while a member is stopped, the kernel hangs up on
+/// all of it. `timeout` and the commands of `set -m` are such ties.
+fn anchors_group(round: &Round, index: usize) -> bool {
+    let group = round.roster[index].group;
+    let is_stopped = |tracked: &Tracked, next: Progress| {
+        next != Progress::Ended && (tracked.state == State::Stopped || next.is_frozen())
+    };
+    round.parent(index).is_some_and(|(parent, _)| parent.group != group)
+        && round.rulings().any(|(other, tracked, next)| {
+            other != index && tracked.group == group && is_stopped(tracked, next)
+        })
+}
 
 impl Rule for Wrappers {
     /// Until a shell is seen frozen it may still set a trap. A shell below it can be frozen meanwhile.
@@ -46,7 +60,11 @@ impl Rule for Wrappers {
         for (index, tracked) in roster.living().rev() {
             // One that never had a child may be a fork on its way to becoming a reader.
             let is_due = tracked.history().had_children || may_the_last_go;
-            if round.next[index] == Progress::Frozen && is_due && !is_needed[index] {
+            if round.next[index] == Progress::Frozen
+                && is_due
+                && !is_needed[index]
+                && !anchors_group(round, index)
+            {
                 round.next[index] = Progress::Ended;
             } else if let Some(parent) = roster.parent(index) {
                 let reads_it = tracked.reads().iter().any(|pipe| roster[parent].writes().contains(pipe));

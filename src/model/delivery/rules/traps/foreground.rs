@@ -95,11 +95,3 @@ pub fn candidates(roster: &Roster, shell: usize) -> Vec<usize> {
     });
     latest
 }
-
-/// Job control gives each command a process group of its own. So does `timeout`, for itself.
-pub fn has_job_control(shell: &Tracked, child: &Tracked) -> bool {
-    shell.is_shell()
-        && child.group != shell.group
-        && child.session == shell.session
-        && child.who.name.as_bytes() != b"timeout"
-}

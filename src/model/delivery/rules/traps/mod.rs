@@ -7,7 +7,7 @@ mod unseen;
 
 use crate::facts::action::Scan;
 use crate::facts::note::Note;
-use crate::facts::process::{Family, Id, Kind, Stdin};
+use crate::facts::process::{Family, Id, Kind, State, Stdin};
 use crate::facts::progress::{Hold, Progress, Role, Wait};
 use crate::facts::signal::Signal;
 use crate::model::delivery::round::{Gate, Round, Rule};
@@ -73,6 +73,13 @@ fn app_before_exit_trap(round: &Round, shell: usize) -> Option<(usize, Finding)>
     findings
         .into_iter()
         .find(|&(index, finding)| finding != Finding::Job && round.roster[index].role() != Role::Idler)
+}
+
+/// A wrapper is frozen when its turn comes, so a shell that would notice has to be stopped first.
+fn must_hold_parent(round: &Round, index: usize) -> bool {
+    round.roster[index].role() == Role::Wrapper
+        && pause::would_notice(round.roster, index)
+        && round.parent(index).is_some_and(|(shell, _)| shell.state != State::Stopped)
 }
 
 impl Traps {
@@ -206,7 +213,13 @@ impl Rule for Traps {
             None => Gate::Shut(Hold::Background),
             Some(Finding::Unknown) => Gate::Unknown,
             Some(Finding::Job) => Gate::Shut(Hold::Job),
-            Some(Finding::Certain | Finding::Presumed(_)) => Gate::Open,
+            _ if !must_hold_parent(round, index) => Gate::Open,
+            _ if self.pause.holds(parent)
+                || round.roster.parent(index).is_some_and(|shell| pause::can_hold(round.roster, shell)) =>
+            {
+                Gate::Unknown
+            }
+            _ => Gate::Shut(Hold::Job),
         })
     }
 
@@ -252,6 +265,18 @@ impl Rule for Traps {
             };
             self.needs_sockets |=
                 is_weighed && parents_next.has_its_turn() && tracked.history().serves.is_none();
+            if next == Progress::Undecided
+                && parents_next.is_stopping()
+                && must_hold_parent(round, index)
+                && matches!(self.finding(round, index), Some(Finding::Certain | Finding::Presumed(_)))
+            {
+                round
+                    .roster
+                    .parent(index)
+                    .into_iter()
+                    .for_each(|at| self.pause.hold_shell(turn, round.roster, at));
+                turn.scan_by(turn.now + pause::SHORTEST_LOOK);
+            }
             if next == Progress::Held(Hold::Job) {
                 round.moment.scan_at_quarter(turn, 3);
             }

@@ -2,7 +2,6 @@
 //! for the moment in which a trap runs. While its shell waits for a command, it is the shell that is
 //! paused, so that the apps can be paused again before it goes on.
 
-use super::foreground::has_job_control;
 use crate::facts::Time;
 use crate::facts::action::Target;
 use crate::facts::process::{Asleep, Family, Id, Kind, State};
@@ -16,7 +15,7 @@ use std::time::Duration;
 /// A pause ends once the traps have used this much CPU, or after this long on a starved machine.
 const MOST_WORK: Duration = Duration::from_millis(20);
 const LONGEST: Duration = Duration::from_secs(1);
-const SHORTEST_LOOK: Duration = Duration::from_micros(100);
+pub const SHORTEST_LOOK: Duration = Duration::from_micros(100);
 /// A larger tree would be paused for too long.
 pub const MOST_APPS: usize = 64;
 
@@ -78,12 +77,21 @@ pub fn takes_signal(tracked: &Tracked) -> bool {
 
 /// Whether its parent would act on a pause of it: `su` suspends itself, and `wait` returns in zsh or under `set -m`.
 pub fn would_notice(roster: &Roster, index: usize) -> bool {
+    let child = &roster[index];
     roster.parent(index).map(|parent| &roster[parent]).is_some_and(|parent| {
         let is_out_of_it =
             parent.progress().is_frozen() || parent.progress() == Progress::Waiting(Wait::LookedThrough);
         let watches = matches!(parent.kind(), Kind::Host | Kind::Shell(Family::Other));
-        !is_out_of_it && (watches || has_job_control(parent, &roster[index]))
+        // Job control gives each command a process group of its own.
+        let has_job_control =
+            parent.is_shell() && child.group != parent.group && child.session == parent.session;
+        !is_out_of_it && (watches || has_job_control)
     })
+}
+
+/// A shell that does anything else than wait for its commands is left running.
+pub fn can_hold(roster: &Roster, shell: usize) -> bool {
+    matches!(roster[shell].asleep(), Asleep::ForChild | Asleep::InSigsuspend) && !would_notice(roster, shell)
 }
 
 impl Pause {
@@ -174,18 +182,15 @@ impl Pause {
         }
     }
 
-    /// Stops a shell until one of its commands ends. One that does anything else than wait for them is left running.
+    /// Stops a shell until one of its commands ends.
     pub fn hold_shell(&mut self, turn: &mut Turn, roster: &Roster, shell: usize) {
-        if matches!(roster[shell].asleep(), Asleep::ForChild | Asleep::InSigsuspend)
-            && !self.holds(&roster[shell])
-            && !would_notice(roster, shell)
-        {
+        if can_hold(roster, shell) && !self.holds(&roster[shell]) {
             self.shells.push((roster[shell].id(), roster.children(shell).count()));
             turn.send(roster.target(shell), Signal::STOP);
         }
     }
 
-    fn holds(&self, shell: &Tracked) -> bool {
+    pub fn holds(&self, shell: &Tracked) -> bool {
         self.shells.iter().any(|&(id, _)| id == shell.id())
     }
 

@@ -77,13 +77,15 @@ impl Unseen {
     }
 
     pub fn conclude(&mut self, round: &Round, turn: &mut Turn) {
-        self.children.retain(|child| child.standing != Standing::BeforeTrap);
+        let waits =
+            |id: Id| round.roster.find_again(id).is_some_and(|index| !round.next[index].has_its_turn());
+        self.children.retain(|child| child.standing != Standing::BeforeTrap || waits(child.id));
         self.unread = None;
         for (tracked, shell) in at_stake(round) {
             if shell.history().may_kill.is_none() {
                 self.unread = Some(shell.pid());
                 turn.scan_now();
-            } else if takes_signal(tracked) {
+            } else if takes_signal(tracked) && self.children.iter().all(|child| child.id != tracked.id()) {
                 let (id, shell) = (tracked.id(), (shell.id(), shell.who));
                 self.children.push(Child { id, shell, standing: Standing::BeforeTrap });
             }

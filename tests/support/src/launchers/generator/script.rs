@@ -239,6 +239,10 @@ impl Script {
     /// Makes the text a script around the command so far, and the script the command.
     fn write_file(&mut self, rng: &mut Rng, shells: &[&str], text: &str, set_e: bool, set_m: bool) {
         let shell = pick(rng, shells);
+        // zsh forgets a child once `wait` has returned its status, and fails a second `wait` for it.
+        if shell == "zsh" && text.contains("wait $p\nwait $p") && !self.correct {
+            self.codes.push(127);
+        }
         let set_e = if set_e && one_in(rng, 4) { "set -e\n" } else { "" };
         // The other shells have no job control without a terminal.
         let set_m = if set_m && shell == "bash" && one_in(rng, 5) { "set -m\n" } else { "" };
