@@ -3,7 +3,7 @@
 
 use drainit::cli::{self, Task};
 use drainit::facts::connection::Traffic;
-use drainit::facts::process::{Idling, Kind, State};
+use drainit::facts::process::{Family, Idling, Kind, State};
 use drainit::facts::readiness::Readiness;
 use drainit::facts::signal::Signal;
 use drainit::model::programs::kind_of;
@@ -331,7 +331,8 @@ fn a_damaged_head_is_judged_by_its_first_bytes() {
 fn a_program_is_known_by_its_first_argument() {
     for (lines, expected) in [
         ("sh,/bin/dash -c app,-ash,busybox sh,/bin/toybox sh", Kind::Shell(Family::Almquist)),
-        ("-bash,/bin/bash ./start.sh,bash5,zsh-5.9,bash-static,ksh93,mksh", Kind::Shell { almquist: false }),
+        ("-bash,/bin/bash ./start.sh,bash5,bash-static", Kind::Shell(Family::Bash)),
+        ("zsh-5.9,ksh93,mksh", Kind::Shell(Family::Other)),
         ("su -c app,/sbin/runuser,sudo", Kind::Host),
         ("sleep 1", Kind::Idler(Idling::Sleeps)),
         ("/usr/bin/tail -f log", Kind::Idler(Idling::FollowsFiles)),

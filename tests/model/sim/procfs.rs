@@ -4,7 +4,7 @@ use super::kernel::{Kernel, Parent, Task};
 use super::ms;
 use super::program::{LOOPBACK, Step};
 use drainit::facts::connection::{TcpSocket, UnixSocket};
-use drainit::facts::process::{Asleep, Details, Kind, Name, Pid, Process, State, Who};
+use drainit::facts::process::{Asleep, Details, Family, Kind, Name, Pid, Process, State, Who};
 use drainit::facts::process::{Channel, Stdin};
 use drainit::facts::signal::Signals;
 use drainit::model::scan::source::{ChannelEnd, Reading, Source};
@@ -131,8 +131,8 @@ impl Source for Kernel {
             .collect())
     }
 
-    fn outputs(&mut self, pid: Pid) -> Reading<Vec<Channel>> {
-        Ok(Vec::from_iter(self.task(pid).stdout.map(pipe)))
+    fn outputs(&mut self, pid: Pid) -> Reading<Option<Vec<Channel>>> {
+        Ok(Some(Vec::from_iter(self.task(pid).stdout.map(pipe))))
     }
 
     fn reading_end(&mut self, channel: Channel) -> Option<Channel> {
