@@ -103,7 +103,9 @@ impl Roster {
         if !self.tree[index].mark_ended(status, is_reaped, turn.now) {
             return;
         }
-        self.tree.parent(index).into_iter().for_each(|parent| self.tree[parent].mark_childs_status_known());
+        if let Some(parent) = self.tree.parent(index).filter(|_| self.tree[index].role() != Role::Idler) {
+            self.tree[parent].mark_childs_status_known();
+        }
         if let Some(explanation) = crash::explain(&self.tree[index], status, self.crashed.is_empty()) {
             self.crashed.push(self.tree[index].pid());
             if self.crashed.len() <= MOST_NAMED {
@@ -135,6 +137,9 @@ impl Roster {
     }
 
     pub fn advance_quietly(&mut self, turn: &Turn, index: usize, progress: Progress) -> bool {
+        if let Some(parent) = self.tree.parent(index).filter(|_| progress == Progress::Ended) {
+            self.tree[parent].mark_child_ended();
+        }
         let tracked = &mut self.tree[index];
         let is_news = tracked.advance(progress, turn.now, self.ended_rank.is_some());
         if is_news && (progress.is_stopping() || progress == Progress::Ended) {

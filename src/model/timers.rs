@@ -26,6 +26,7 @@ const ALL: [Timer; 11] = {
     [Tick, Rehearsal, Hook, SignalBy, Delay, PortCheck, Jvm, Deadline, Dump, Reap, Scan]
 };
 
+pub const SHORTEST_LOOK: Duration = Duration::from_micros(100);
 const SHORTEST_PAUSE: Duration = Duration::from_millis(20);
 pub const LONGEST_PAUSE: Duration = Duration::from_millis(500);
 

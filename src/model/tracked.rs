@@ -45,6 +45,8 @@ pub struct History {
     pub had_app_as_child: bool,
     /// Its child's status is known, so `su` need not stand for it.
     pub childs_status_is_known: bool,
+    /// drainit ended a wrapper that was its child, so the status that it has seen is drainit's doing.
+    pub had_child_ended: bool,
     pub was_reader: bool,
     /// It was seen at work on its input after its writers had gone.
     pub made_headway: bool,
@@ -242,6 +244,10 @@ impl Tracked {
 
     pub fn mark_childs_status_known(&mut self) {
         self.history.childs_status_is_known = true;
+    }
+
+    pub fn mark_child_ended(&mut self) {
+        self.history.had_child_ended = true;
     }
 
     pub fn mark_refused(&mut self) {

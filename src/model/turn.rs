@@ -2,7 +2,7 @@
 
 use super::command::Command;
 use super::record::Recorder;
-use super::timers::{LONGEST_PAUSE, Timer, Timers};
+use super::timers::{LONGEST_PAUSE, SHORTEST_LOOK, Timer, Timers};
 use crate::config::Config;
 use crate::facts::Time;
 use crate::facts::action::{Action, Target};
@@ -48,6 +48,12 @@ impl Turn<'_> {
 
     pub fn scan_now(&mut self) {
         self.scan_by(self.now);
+    }
+
+    /// For a wait that ends as soon as another process has had the CPU. The longer it lasts, the less
+    /// often drainit looks, since the two may share a quota.
+    pub fn look_again(&mut self, since: Time) {
+        self.scan_by(self.now + SHORTEST_LOOK.max(self.now.saturating_sub(since) / 4));
     }
 
     /// For a wait that no event ends.

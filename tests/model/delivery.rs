@@ -486,8 +486,8 @@ fn the_app_waits_up_to_a_second_for_its_shell_to_freeze() {
     check_only(
         "TERM app,exit",
         [
-            (starved(1300, 100), "1300: TERM app; 1400: exit 7"),
-            (starved(2500, 1000), "2000: TERM app; 3000: exit 7"),
+            (starved(1300, 100), "1305: TERM app; 1405: exit 7"),
+            (starved(2500, 1000), "2005: TERM app; 3005: exit 7"),
         ],
     );
 }

@@ -354,6 +354,10 @@ fn loggers_and_workers_rank_below_every_app() {
                 "1000: ending Stopped daemon 0/6000",
             ),
             (stop(sh([Daemon(master), Exec(plain("tail"))])), "1020: ending Stopped master 20/6000"),
+            (
+                stop(behind_sh(program("bash", [LogTo(tee()), Exec(su(app()))]))),
+                "1500: ending Stopped su 500/6000",
+            ),
         ],
     );
 }

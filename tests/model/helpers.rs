@@ -27,6 +27,8 @@ fn a_helper_listens_only_locally_or_has_a_client_in_the_tree() {
         (both(db(LOOPBACK, 0), app()), in_turn),
         (both(db(ANYWHERE, 0), client()), in_turn),
         (both(program("bash", [Run(db(LOOPBACK, 0)), Again]), app()), in_turn),
+        // Its script starts it only after the app.
+        (stop(sh([Start(program("bash", [Sleep(50), Run(db(LOOPBACK, 0)), Again])), Run(app())])), in_turn),
         (both(db(ANYWHERE, 0), app()), side_by_side),
         (both(server("db", 100, 0), app()), side_by_side),
     ]);

@@ -35,7 +35,7 @@ fn a_parent_with_no_handler_is_frozen_before_its_children_are_signalled() {
         ),
     ]);
     let starved = queue(&[Run(app()), Again]).at(900, Starve("queue", 1300));
-    check_only("TERM", [(starved, "1300: TERM app; 1800: TERM queue")]);
+    check_only("TERM", [(starved, "1305: TERM app; 1805: TERM queue")]);
 }
 
 #[test]
@@ -46,7 +46,7 @@ fn a_pipe_is_held_open_and_emptied_once_its_reader_is_frozen_or_dead() {
         [
             (
                 stop(sh([Capture(talker()), Run(job("next", 10, 0))])),
-                "1000: pipes [Keep], STOP sh, pipes [Empty], TERM app; 1500: pipes [], TERM sh, CONT sh, exit 7",
+                "1000: pipes [Keep], STOP sh, pipes [Empty], TERM app; 1500: TERM sh, CONT sh, exit 7",
             ),
             (
                 stop(dies),

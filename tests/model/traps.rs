@@ -176,6 +176,27 @@ fn an_app_that_a_trap_has_signalled_gets_no_second_signal() {
 }
 
 #[test]
+fn where_a_pause_would_be_noticed_the_scripts_text_stands_in() {
+    let zsh = |steps: &[Step], last| program("zsh", [trap(steps), Start(app()), last]);
+    let under_job_control = |steps: &[Step]| program("bash", [trap(steps), StartJob(app()), Wait]);
+    let rows = [
+        (stop(zsh(&[Kill(TERM), Wait, ExitAsChild], Wait)), "1000: TERM zsh; 1500: exit 7"),
+        (stop(zsh(&[Kill(TERM), Exit(3)], Wait)), "1000: TERM zsh; 1500: exit 3"),
+        (stop(under_job_control(&[Kill(TERM), Exit(3)])), "1000: TERM bash; 1500: exit 3"),
+        // With no kill in the script, nobody can have told it.
+        (stop(zsh(&[Exit(3)], Wait)), "1000: TERM zsh; 1020: TERM app; 1520: exit 3"),
+        (stop(under_job_control(&[Exit(3)])), "1000: TERM bash; 1020: TERM app; 1520: exit 3"),
+        // The kill sent something else.
+        (
+            stop(zsh(&[Kill(WINCH), Exit(3)], Wait)),
+            "1000: TERM zsh; 5500: TERM app, presumed app LeftBehind; 6000: exit 3",
+        ),
+    ];
+    check_stops(rows);
+    check_only("STOP", [(stop(zsh(&[Kill(TERM), Wait, ExitAsChild], Wait)), "")]);
+}
+
+#[test]
 fn apps_are_paused_only_while_a_trap_runs() {
     let script = |steps: &[Step]| sh([trap(steps), Start(app()), Wait]);
     check([
@@ -204,7 +225,7 @@ fn a_pause_is_short_whatever_the_trap_or_the_machine_does() {
         "STOP,CONT",
         [
             (script(&[Run(busy("gzip"))]), "1000: STOP app; 1022: STOP sh, CONT app"),
-            (forwards().at(900, Starve("sh", 3000)), "1000: STOP app; 2340: CONT app"),
+            (forwards().at(900, Starve("sh", 3000)), "1000: STOP app; 2105: CONT app"),
             (
                 World { blind: 1050..FOR_EVER, ..forwards().at(900, Starve("sh", 3000)) },
                 "1000: STOP app; 1054: CONT app",

@@ -183,6 +183,11 @@ impl<'a> Round<'a> {
         self.roster.parent(index).map(|parent| (&self.roster[parent], self.next[parent]))
     }
 
+    /// Whether a shell will run anything on the signal, and does not just ignore it.
+    pub fn has_trap(&self, tracked: &Tracked) -> bool {
+        tracked.role() == Role::Trap && !tracked.ignored.has(self.moment.signal_for(tracked))
+    }
+
     /// A shell that ignores the signal and runs nothing, as one at its prompt does, is not stopping and never will.
     pub fn is_idle_and_deaf(&self, index: usize) -> bool {
         let tracked = &self.roster[index];

@@ -2,7 +2,7 @@
 
 use crate::facts::Time;
 use crate::facts::process::{Id, Status, Stdin, Who};
-use crate::facts::progress::{Progress, Role, Wait};
+use crate::facts::progress::Role;
 use crate::facts::signal::Signal;
 use crate::model::tracked::{COMMAND, DAEMON, Rank, Tracked};
 use std::time::Duration;
@@ -79,7 +79,7 @@ fn claim(tracked: &Tracked, stop_signal: Signal) -> Option<Claim> {
     let history = tracked.history();
     let end = tracked.end().filter(|_| !history.was_killed && !tracked.hook)?;
     // What a trap ran, or stopped and waited for, is the trap's to report.
-    let was_seen_to = !end.is_reaped && tracked.progress() == Progress::Waiting(Wait::AlreadyStopping);
+    let was_seen_to = !end.is_reaped && !tracked.is_signalled();
     if tracked.traps_above() > 0 && (history.is_newcomer || was_seen_to) {
         return None;
     }
@@ -87,6 +87,8 @@ fn claim(tracked: &Tracked, stop_signal: Signal) -> Option<Claim> {
     let died_of_it = status.signal().is_some_and(|signal| [Signal::TERM, stop_signal].contains(&signal));
     let is_logger =
         history.was_reader || matches!(tracked.stdin(), Stdin::Pipe(_)) && !tracked.progress().has_its_turn();
+    let passes_on_our_signal = history.had_child_ended
+        && [Signal::TERM, Signal::KILL].map(Signal::exit_code).contains(&status.code());
     let is_app = match tracked.role() {
         Role::App => true,
         // A short command that a script happened to be running says nothing by succeeding.
@@ -94,7 +96,7 @@ fn claim(tracked: &Tracked, stop_signal: Signal) -> Option<Claim> {
             !is_logger && (status != Status::Exited(0) && history.was_described || tracked.rank() == COMMAND)
         }
         // bash with an EXIT trap, and mksh, catch TERM only to die of it.
-        Role::Trap => !is_logger && !died_of_it,
+        Role::Trap => !is_logger && !died_of_it && !passes_on_our_signal,
         Role::Host => history.had_app_as_child && !history.childs_status_is_known,
         Role::Wrapper | Role::Idler => false,
     };

@@ -118,8 +118,9 @@ impl Source for Kernel {
     }
 
     fn script_passes(&mut self, pid: Pid, test: &dyn Fn(&[u8]) -> bool) -> bool {
-        let signals = self.task(pid).handler.iter().flat_map(|(signals, _)| *signals);
-        test(signals.fold("trap ': stop'".to_owned(), |text, signal| format!("{text} {signal}")).as_bytes())
+        let (signals, steps) = self.task(pid).handler.clone().unwrap_or_default();
+        let trap = format!("trap '{steps:?}'").to_lowercase();
+        test(signals.iter().fold(trap, |text, signal| format!("{text} {signal}")).as_bytes())
     }
 
     fn channel_ends(&mut self, pid: Pid) -> Reading<Vec<ChannelEnd>> {

@@ -1,7 +1,7 @@
 //! A helper outlives the apps that were started after it, until three quarters at the latest.
 
 use crate::facts::action::Scan;
-use crate::facts::process::{Id, Serves, Stdin};
+use crate::facts::process::{Serves, Stdin};
 use crate::facts::progress::{Hold, Progress, Role};
 use crate::model::delivery::round::{Gate, Round, Rule};
 use crate::model::tracked::Tracked;
@@ -10,7 +10,7 @@ use crate::model::turn::Turn;
 #[derive(Default)]
 pub struct Helpers {
     /// The apps that a helper may have to wait for.
-    apps: Vec<(usize, Id)>,
+    apps: Vec<usize>,
     needs_sockets: bool,
 }
 
@@ -21,7 +21,14 @@ impl Helpers {
     fn has_later_app(&self, round: &Round, index: usize) -> bool {
         let tracked = &round.roster[index];
         let may_help = tracked.role().has_handler() || tracked.role() == Role::Wrapper && !tracked.is_shell();
-        let is_later = |&(app, id): &(usize, Id)| id > tracked.id() && !round.roster.is_below(app, index);
+        let roster = round.roster;
+        // A helper's own script may start it late, so what counts is when the two lines of descent parted.
+        let branch = |of: usize, other: usize| {
+            let line = [of].into_iter().chain(roster.above(of));
+            line.take_while(|&at| at != other && !roster.is_below(other, at)).last().map(|at| roster[at].id())
+        };
+        let is_later =
+            |&app: &usize| branch(index, app).zip(branch(app, index)).is_some_and(|(own, apps)| own < apps);
         // Any other init would signal COMMAND at once.
         may_help
             && !round.moment.is_command(tracked)
@@ -43,12 +50,8 @@ impl Rule for Helpers {
                 && !is_logger
                 && !tracked.ignored.has(round.moment.signal_for(tracked))
         };
-        self.apps = round
-            .roster
-            .living()
-            .filter(|(_, tracked)| is_app(tracked))
-            .map(|(index, app)| (index, app.id()))
-            .collect();
+        self.apps =
+            round.roster.living().filter(|(_, tracked)| is_app(tracked)).map(|(index, _)| index).collect();
         if round.roster.partial || self.apps.len() > MOST_APPS {
             self.apps.clear();
         }

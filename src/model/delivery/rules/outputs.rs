@@ -2,7 +2,7 @@
 //! empties it once that parent is frozen or dead. What comes is thrown away: `x=$(app)` may be a secret.
 
 use crate::facts::action::{Action, HeldPipe, Purpose};
-use crate::facts::process::Id;
+use crate::facts::process::{Channel, Id, State};
 use crate::facts::progress::{Progress, Role};
 use crate::model::delivery::round::{Round, Rule};
 use crate::model::turn::Turn;
@@ -10,6 +10,8 @@ use crate::model::turn::Turn;
 #[derive(Default)]
 pub struct Outputs {
     held: Vec<(Id, HeldPipe)>,
+    /// The pipes that a sleeping reader no longer had open at the last scan.
+    closed: Vec<Channel>,
 }
 
 impl Rule for Outputs {
@@ -37,6 +39,7 @@ impl Rule for Outputs {
             }
         }
         // A tap is lost with its reader or with the child, and what that child started may write on.
+        let closed = std::mem::take(&mut self.closed);
         for &(id, pipe) in &self.held {
             let reader = roster.find_again(id).filter(|&index| roster[index].is_alive());
             let has_writer = roster.find(pipe.tap.writer).is_some_and(|index| roster[index].is_alive());
@@ -45,8 +48,17 @@ impl Rule for Outputs {
                 (Some(_), Purpose::WithholdEnd) => Purpose::WithholdEnd,
                 (None, Purpose::WithholdEnd) => continue,
                 (None | Some(Progress::Frozen | Progress::Ended), _) => Purpose::Empty,
-                // A reader that has closed its end means its child to get SIGPIPE.
-                (Some(_), _) if has_writer => continue,
+                // A reader that has closed its end means its child to get SIGPIPE. One scan can't
+                // tell that from a reader that is exiting.
+                (Some(_), _)
+                    if has_writer && reader.is_some_and(|index| roster[index].state == State::Sleeping) =>
+                {
+                    if closed.contains(&pipe.tap.channel) {
+                        continue;
+                    }
+                    self.closed.push(pipe.tap.channel);
+                    Purpose::Keep
+                }
                 (Some(_), _) => Purpose::Keep,
             };
             held.push((id, HeldPipe { purpose, ..pipe }));

@@ -6,10 +6,6 @@ use crate::facts::progress::{Progress, Role, Wait};
 use crate::model::delivery::round::{Gate, Review, Round, Rule};
 use crate::model::tracked::Tracked;
 use crate::model::turn::Turn;
-use std::time::Duration;
-
-/// A process needs the CPU for a moment to come to its stop.
-const FREEZING_TIME: Duration = Duration::from_micros(100);
 
 pub struct Wrappers;
 
@@ -77,10 +73,10 @@ impl Rule for Wrappers {
     }
 
     fn conclude(&mut self, round: &Round, turn: &mut Turn) {
-        for (index, _, next) in round.rulings().filter(|(.., next)| next.is_frozen()) {
+        for (index, tracked, next) in round.rulings().filter(|(.., next)| next.is_frozen()) {
             round.moment.scan_at_quarter(turn, 3);
             if next == Progress::Freezing {
-                turn.scan_by(turn.now + FREEZING_TIME);
+                turn.look_again(if tracked.progress().is_frozen() { tracked.since() } else { turn.now });
             // drainit hears only of its own children being continued.
             } else if round.parent(index).is_some() {
                 turn.poll_slowly();

@@ -55,11 +55,6 @@ fn deeds(round: &Round, shell: usize) -> Deeds {
     Deeds(youngest, tracked.childrens_faults, tracked.write_count())
 }
 
-/// Whether it will run anything on the signal, and does not just ignore it.
-fn has_trap(round: &Round, tracked: &Tracked) -> bool {
-    tracked.role() == Role::Trap && !tracked.ignored.has(round.moment.signal_for(tracked))
-}
-
 /// bash runs an EXIT trap at once, even over a foreground command, and catches every fatal signal to do so.
 /// Returns that command if it is the app, which must then go first.
 fn app_before_exit_trap(round: &Round, shell: usize) -> Option<(usize, Finding)> {
@@ -93,7 +88,7 @@ impl Traps {
         let is_candidate = |shell: &&Shell| shell.candidates.contains(&round.roster[index].id());
         match self.shell(parent).filter(is_candidate).map(|shell| shell.trap) {
             // A shell that ignores the signal has no trap that could see to any of its children.
-            _ if !has_trap(round, parent) => Some(foreground::weigh(round, parent, index)),
+            _ if !round.has_trap(parent) => Some(foreground::weigh(round, parent, index)),
             Some(Trap::Unproven(_)) => Some(Finding::Unknown),
             Some(Trap::Deferred) => Some(foreground::weigh(round, parent, index)),
             Some(Trap::HasRun) | None => None,
@@ -157,6 +152,10 @@ impl Traps {
             }
             self.pause.end(turn);
         }
+        // A shell that was signalled outside a pause has yet to be seen at rest.
+        if !self.pause.is_on() && self.shells.iter().any(|shell| matches!(shell.trap, Trap::Unproven(_))) {
+            self.pause.begin(turn, roster, std::iter::empty());
+        }
         self.pause.ask_for_scan(turn);
     }
 }
@@ -209,7 +208,7 @@ impl Rule for Traps {
         let (parent, _) =
             round.parent(index).filter(|(parent, next)| parent.role() == Role::Trap && next.is_stopping())?;
         Some(match self.finding(round, index) {
-            _ if has_trap(round, parent) && self.shell(parent).is_none() => Gate::Unknown,
+            _ if round.has_trap(parent) && self.shell(parent).is_none() => Gate::Unknown,
             None => Gate::Shut(Hold::Background),
             Some(Finding::Unknown) => Gate::Unknown,
             Some(Finding::Job) => Gate::Shut(Hold::Job),
@@ -231,7 +230,7 @@ impl Rule for Traps {
             && !self.unseen.has_unread(round)
             && app_before_exit_trap(round, index).is_none_or(|(_, finding)| finding != Finding::Unknown);
         let has_others = round.roster.living().any(|(other, _)| other != index);
-        (has_trap(round, tracked) && has_others && !is_ready).then_some(Progress::Waiting(Wait::ForPause))
+        (round.has_trap(tracked) && has_others && !is_ready).then_some(Progress::Waiting(Wait::ForPause))
     }
 
     fn conclude(&mut self, round: &Round, turn: &mut Turn) {
@@ -243,12 +242,8 @@ impl Rule for Traps {
             if next.has_its_turn() {
                 self.pause.forget(tracked);
             }
-            if next.is_stopping() && has_trap(round, tracked) && self.shell(tracked).is_none() {
+            if next.is_stopping() && round.has_trap(tracked) && self.shell(tracked).is_none() {
                 self.follow(round, turn, index);
-                // The terminal or a scope has signalled it, with no pause.
-                if !self.pause.is_on() {
-                    self.pause.begin(turn, round.roster, std::iter::empty());
-                }
             }
             let Some((shell, parents_next)) =
                 round.parent(index).filter(|(parent, _)| parent.role() == Role::Trap)
@@ -259,7 +254,7 @@ impl Rule for Traps {
                 Progress::Waiting(Wait::ForPause) => shell.caught.has(Signal::VTALRM),
                 _ => {
                     next == Progress::Undecided
-                        && (!has_trap(round, shell)
+                        && (!round.has_trap(shell)
                             || self.shell(shell).is_some_and(|shell| shell.trap == Trap::Deferred))
                 }
             };
@@ -275,7 +270,7 @@ impl Rule for Traps {
                     .parent(index)
                     .into_iter()
                     .for_each(|at| self.pause.hold_shell(turn, round.roster, at));
-                turn.scan_by(turn.now + pause::SHORTEST_LOOK);
+                turn.look_again(turn.now);
             }
             if next == Progress::Held(Hold::Job) {
                 round.moment.scan_at_quarter(turn, 3);
@@ -289,7 +284,7 @@ impl Rule for Traps {
                     .roster
                     .family(index)
                     .map(|(_, it)| it)
-                    .find(|it| it.role() == Role::App)
+                    .find(|it| it.role().has_handler())
                     .unwrap_or(tracked);
                 turn.note(Note::Presumed { who: app.who, shell: shell.who, ground });
             }

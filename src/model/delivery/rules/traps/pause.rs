@@ -15,7 +15,6 @@ use std::time::Duration;
 /// A pause ends once the traps have used this much CPU, or after this long on a starved machine.
 const MOST_WORK: Duration = Duration::from_millis(20);
 const LONGEST: Duration = Duration::from_secs(1);
-pub const SHORTEST_LOOK: Duration = Duration::from_micros(100);
 /// A larger tree would be paused for too long.
 pub const MOST_APPS: usize = 64;
 
@@ -223,13 +222,13 @@ impl Pause {
         self.end(turn);
     }
 
-    /// The longer a pause lasts, the less often it is looked at: the traps need the CPU.
     pub fn ask_for_scan(&self, turn: &mut Turn) {
         match self.phase {
             Phase::None => {}
             Phase::Open { quiet: Some(_), .. } => turn.scan_now(),
             Phase::Beginning { since } | Phase::Open { since, .. } => {
-                turn.scan_by(turn.now + SHORTEST_LOOK.max(turn.now.saturating_sub(since) / 4));
+                turn.look_again(since);
+                turn.scan_by(since + LONGEST);
             }
         }
     }

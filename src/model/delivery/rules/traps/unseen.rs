@@ -1,7 +1,6 @@
 //! Where no pause can show whom a trap signals, its script's text stands in. A trap can signal without
 //! leaving a trace only by `kill`, so one whose script has that word is taken to have done so.
 
-use super::has_trap;
 use super::pause::{MOST_APPS, takes_signal, would_notice};
 use crate::facts::note::{Ground, Note};
 use crate::facts::process::{Id, Pid, Who};
@@ -52,7 +51,7 @@ fn at_stake<'a>(round: &'a Round) -> impl Iterator<Item = (&'a Tracked, &'a Trac
             && may_be_told(round.roster, index)
     });
     let pairs = waiting.filter_map(|(index, tracked)| Some((tracked, round.parent(index)?.0)));
-    pairs.filter(|(_, shell)| shell.details.is_some() && has_trap(round, shell)).take(MOST_APPS)
+    pairs.filter(|(_, shell)| shell.details.is_some() && round.has_trap(shell)).take(MOST_APPS)
 }
 
 impl Unseen {

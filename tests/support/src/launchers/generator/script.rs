@@ -242,6 +242,7 @@ impl Script {
         // zsh forgets a child once `wait` has returned its status, and fails a second `wait` for it.
         if shell == "zsh" && text.contains("wait $p\nwait $p") && !self.correct {
             self.codes.push(127);
+            self.outrun = true;
         }
         let set_e = if set_e && one_in(rng, 4) { "set -e\n" } else { "" };
         // The other shells have no job control without a terminal.

@@ -1,6 +1,7 @@
 //! Sorts trials into classes, and words the failures and the counts.
 
 use super::oracle::Stop;
+use super::script::Work;
 use super::trial::Trial;
 use std::collections::BTreeMap;
 use std::fmt::{self, Write};
@@ -80,7 +81,10 @@ impl<'a> Tally<'a> {
         let mut tally = Tally::default();
         for trial in trials {
             let Trial { script, ours, tinis } = trial;
-            match (tinis.as_ref().filter(|tinis| tinis.loss.is_none()), script.fault) {
+            // To kill a faulty script together with an app that has no work to lose is no clean stop.
+            let has_nothing_to_show = script.fault.is_some() && script.work == Work::Nothing;
+            match (tinis.as_ref().filter(|tinis| tinis.loss.is_none() && !has_nothing_to_show), script.fault)
+            {
                 (Some(tinis), _) => tally.clean_under_tini.add(trial, ours.worse_than(tinis)),
                 (None, None) => tally.lost_under_tini.add(trial, ours.fault()),
                 (None, Some(reason)) => {
