@@ -9,6 +9,7 @@ mod deadline;
 mod delivery;
 pub mod drain;
 mod exit;
+pub mod fallback;
 mod forward;
 mod hooks;
 pub mod jvm;

@@ -2,6 +2,7 @@
 
 pub mod ending;
 pub mod exec;
+pub mod fault;
 mod jvm;
 pub mod log;
 pub mod notes;

@@ -2,6 +2,7 @@
 //! timeline, Kubernetes' termination message.
 
 use super::ending::{crash_line, exit_line, oom_line};
+use super::fault::FaultLog;
 use super::log::{Level, Line, Log};
 use super::record::with_record;
 use super::rehearsal::{self, Timeline};
@@ -46,6 +47,10 @@ impl<'a> Reporter<'a> {
             termination: termination::Message::default(),
             ending: None,
         }
+    }
+
+    pub fn fault_log(&self) -> FaultLog {
+        FaultLog::beside(&self.log)
     }
 
     pub fn note(&mut self, note: &Note, now: Time) {

@@ -2,6 +2,7 @@
 //! Nothing here is fatal, since everything dies with PID 1.
 
 mod events;
+mod fallback;
 
 use crate::config::Config;
 use crate::facts::Time;
@@ -13,9 +14,11 @@ use crate::facts::process::{Pid, Process, Status};
 use crate::facts::signal::{Signal, Signals};
 use crate::launch::Launcher;
 use crate::model::Model;
+use crate::model::fallback::Fallback;
 use crate::ready::endpoint::Endpoint;
 use crate::report::reporter::Reporter;
 use crate::sys::cgroup::OomCounter;
+use crate::sys::fault::Guard;
 use crate::sys::glance::Glance;
 use crate::sys::held_pipes::HeldPipes;
 use crate::sys::jvm::Readers;
@@ -23,6 +26,7 @@ use crate::sys::sockets::PortWatch;
 use crate::sys::watch::Watched;
 use crate::sys::witness::Witnesses;
 use crate::sys::{clock, descriptors, kill, scan, signals};
+use fallback::Spare;
 use nix::errno::Errno;
 use nix::unistd;
 use std::os::fd::{AsRawFd, OwnedFd};
@@ -57,6 +61,8 @@ pub struct Supervisor<'a> {
     port_watches: Vec<PortWatch>,
     jvms: Readers,
     oom_counter: Option<OomCounter>,
+    /// It is last, so that it covers the dropping of the others.
+    spare: Guard<Spare<'a>>,
 }
 
 impl<'a> Supervisor<'a> {
@@ -74,6 +80,8 @@ impl<'a> Supervisor<'a> {
         });
         let shares_group = place.terminal_group.is_some() && place.pid != 1;
         let witnesses = Witnesses::start(shares_group, config.platform_signals_all);
+        let (start, fallback) = (clock::now(), Fallback::new(config, place, command.map(|who| who.pid)));
+        let spare = Guard::new(Spare { fallback, log: reporter.fault_log(), place, start });
         // On one CPU the app goes first. Nothing below is urgent.
         let _ = nix::sched::sched_yield();
         command.iter().for_each(|&who| reporter.note(&Note::Started(who), Time::ZERO));
@@ -88,7 +96,7 @@ impl<'a> Supervisor<'a> {
         Supervisor {
             config,
             place,
-            start: clock::now(),
+            start,
             now: Time::ZERO,
             model: Model::new(config, place, command),
             launcher,
@@ -108,6 +116,7 @@ impl<'a> Supervisor<'a> {
             port_watches: Vec::new(),
             jvms: Readers::default(),
             oom_counter: None,
+            spare,
         }
     }
 
@@ -165,6 +174,9 @@ impl<'a> Supervisor<'a> {
     /// Answers go to the model only after the whole batch, so that actions happen in its order.
     fn tell(&mut self, event: Event) {
         let now = self.now;
+        self.spare.update(|spare| spare.fallback.see_event(now, &event));
+        #[cfg(feature = "fault-injection")]
+        crate::sys::injection::at(&event);
         let actions = self.model.step(now, event);
         let answers: Vec<_> = actions.into_iter().filter_map(|action| self.perform(action, now)).collect();
         for answer in answers {
@@ -174,11 +186,14 @@ impl<'a> Supervisor<'a> {
     }
 
     fn perform(&mut self, action: Action, now: Time) -> Option<Event> {
+        #[cfg(feature = "fault-injection")]
+        crate::sys::injection::at(&action);
+        self.spare.update(|spare| spare.fallback.see_action(now, &action));
         match action {
             Action::Send(target, signal, value) => {
-                return kill::send(target, signal, value)
-                    .err()
-                    .map(|errno| Event::Refused(target, signal, errno));
+                let refusal = kill::send(target, signal, value).err();
+                self.spare.update(|spare| spare.fallback.see_sent(target, signal));
+                return refusal.map(|errno| Event::Refused(target, signal, errno));
             }
             Action::Scan(scan) => {
                 self.watched.clear();

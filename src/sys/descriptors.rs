@@ -19,6 +19,19 @@ pub(super) fn keep_only(kept: RawFd) {
     all_but(&[kept]).for_each(|fd| _ = unsafe { libc::close(fd) });
 }
 
+/// After a fault, for descriptors whose owners never run again. Nobody is to wait for a probe's answer or
+/// for the end of a pipe that drainit holds. A reading end stays open, to spare its writer a SIGPIPE.
+pub fn close_all_but_readers() {
+    for fd in 3..1024 {
+        // SAFETY: nothing uses them again.
+        unsafe {
+            if libc::fcntl(fd, libc::F_GETFL) & (libc::O_WRONLY | libc::O_RDWR) != 0 {
+                libc::close(fd);
+            }
+        }
+    }
+}
+
 fn all_but(kept: &[RawFd]) -> impl Iterator<Item = RawFd> {
     let listed = files::numbered_entries("/proc/self/fd", usize::MAX).unwrap_or_else(|_| (3..1024).collect());
     // SAFETY: no pointers.

@@ -3,6 +3,7 @@
 //! The two threads never run drainit's code at once: the first sleeps until the errand is over, and
 //! gives up only while the errand is inside `may_wait`, which it then never leaves. So both may use the heap.
 
+use super::fault::{self, Thread};
 use super::files;
 use nix::errno::Errno;
 use nix::sys::time::TimeSpec;
@@ -87,6 +88,7 @@ pub(super) fn is_runnable(status: &[u8]) -> bool {
 fn run_on_thread(mut work: &mut dyn FnMut()) {
     use libc::{CLONE_CHILD_CLEARTID, CLONE_FILES, CLONE_FS, CLONE_PARENT_SETTID, CLONE_SIGHAND};
     extern "C" fn start(work: *mut c_void) -> c_int {
+        fault::set_stack(Thread::Errand);
         // SAFETY: the caller stays until this returns, or can no longer return.
         unsafe { (*work.cast::<&mut dyn FnMut()>())() };
         0
@@ -96,7 +98,7 @@ fn run_on_thread(mut work: &mut dyn FnMut()) {
     slot.call.store(AT_WORK, SeqCst);
     slot.calls.store(0, SeqCst);
     CURRENT.store(ptr::from_ref(slot).cast_mut(), SeqCst);
-    // SAFETY: the stack is unused, and the thread inherits a mask that blocks every signal. libc's own
+    // SAFETY: the stack is unused, and the thread inherits drainit's signal mask. libc's own
     // threads would unblock two. This one shares `errno`, which is only read right after a call.
     let thread = unsafe {
         let shared = libc::CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | libc::CLONE_SYSVSEM;

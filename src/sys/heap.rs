@@ -19,7 +19,7 @@ pub struct Reserve {
     bytes: UnsafeCell<MaybeUninit<[u8; RESERVE]>>,
 }
 
-// SAFETY: only `entry!` makes one, for a program that runs one thread at a time, and no signal handler.
+// SAFETY: only `entry!` makes one, for a program that runs one thread at a time, and no handler that allocates.
 unsafe impl Sync for Reserve {}
 
 impl Reserve {

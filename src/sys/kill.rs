@@ -30,6 +30,11 @@ pub fn send(target: Target, signal: Signal, value: Option<usize>) -> nix::Result
     sent.or_else(|errno| if errno == Errno::ESRCH { Ok(()) } else { Err(errno) })
 }
 
+/// A zombie does.
+pub fn exists(pid: Pid) -> bool {
+    by_pid(pid, Signal(0), None) != Err(Errno::ESRCH)
+}
+
 /// The number of a group that has none of drainit's children may be a stranger's by now.
 fn holds_a_child(group: Pid) -> bool {
     let just_ask = WaitPidFlag::WEXITED | WaitPidFlag::WNOHANG | WaitPidFlag::WNOWAIT;

@@ -8,12 +8,15 @@ pub mod clock;
 pub mod descriptors;
 pub mod entry;
 pub mod errand;
+pub mod fault;
 pub mod files;
 pub mod glance;
 pub mod heap;
 pub mod held_pipes;
 pub mod helper;
 pub mod inet;
+#[cfg(feature = "fault-injection")]
+pub mod injection;
 pub mod jvm;
 pub mod kill;
 pub mod mark;

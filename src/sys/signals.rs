@@ -1,6 +1,6 @@
 //! Receiving signals. All stay blocked and are read from the kernel's queue: a
 //! handler would merge real-time signals, and PID 1 loses what it neither handles
-//! nor blocks. The calls are raw because libc keeps 32 to 34 out of its sets.
+//! nor blocks. Only those of a fault have one. The calls are raw because libc keeps 32 to 34 out of its sets.
 
 use crate::facts::process::Pid;
 use crate::facts::signal::{Signal, Signals};
@@ -8,9 +8,15 @@ use nix::errno::Errno;
 use nix::sys::time::TimeSpec;
 use std::os::fd::{FromRawFd, OwnedFd};
 use std::ptr;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicI32, AtomicU32};
 use std::time::Duration;
 
 const SET_SIZE: usize = size_of::<u64>();
+
+/// The signals that were put back, and who sent the last.
+static PUT_BACK: AtomicU32 = AtomicU32::new(0);
+static SENDER: AtomicI32 = AtomicI32::new(0);
 
 /// The kernel's `siginfo_t` as `kill`, `sigqueue` and SIGCHLD fill it.
 #[derive(Clone, Copy, Default)]
@@ -37,11 +43,14 @@ impl Info {
     }
 }
 
-pub fn set_mask(blocked: Signals) {
-    // SAFETY: the set is valid for SET_SIZE bytes, and the old one is not asked for.
+/// Returns the mask that it replaces.
+pub fn set_mask(blocked: Signals) -> Signals {
+    let mut before = Signals::ALL;
+    // SAFETY: both sets are valid for SET_SIZE bytes.
     unsafe {
-        libc::syscall(libc::SYS_rt_sigprocmask, libc::SIG_SETMASK, &blocked.0, ptr::null::<u64>(), SET_SIZE)
+        libc::syscall(libc::SYS_rt_sigprocmask, libc::SIG_SETMASK, &blocked.0, &mut before.0, SET_SIZE)
     };
+    before
 }
 
 /// With SIGCHLD ignored, the kernel would discard exit statuses.
@@ -50,9 +59,22 @@ pub fn keep_exit_statuses() {
     unsafe { libc::signal(libc::SIGCHLD, libc::SIG_DFL) };
 }
 
+/// For a handler: leaves a standard signal for `take`. Sending it again would only run the handler again.
+pub(super) fn put_back(info: &Info) {
+    SENDER.store(info.sender.pid, SeqCst);
+    PUT_BACK.fetch_or(1 << (info.number - 1), SeqCst);
+    // SAFETY: no pointers. It ends a wait that is about to begin.
+    unsafe { libc::kill(libc::getpid(), libc::SIGCHLD) };
+}
+
 /// Takes one of these signals from the queue, waiting for at most `timeout`.
 pub fn take(among: Signals, timeout: Option<Duration>) -> Option<Info> {
     let mut info = Info::default();
+    if let bit @ 0..32 = (PUT_BACK.load(SeqCst) & among.0 as u32).trailing_zeros() {
+        PUT_BACK.fetch_and(!(1 << bit), SeqCst);
+        (info.number, info.sender.pid) = (bit as i32 + 1, SENDER.load(SeqCst));
+        return Some(info);
+    }
     let timeout = timeout.map(TimeSpec::from_duration);
     let timeout = timeout.as_ref().map_or(ptr::null(), |timeout| timeout.as_ref() as *const libc::timespec);
     // SAFETY: each pointer is null or valid, and `Info` is no smaller than `siginfo_t`.
@@ -90,8 +112,7 @@ pub(super) fn across_credentials<T>(change: impl FnOnce() -> T) -> T {
 pub fn suspend(signal: Signal) {
     // SAFETY: no pointers.
     unsafe { libc::kill(libc::getpid(), signal.0.into()) };
-    set_mask(Signals::ALL.without(signal));
-    set_mask(Signals::ALL);
+    set_mask(set_mask(Signals::ALL.without(signal)));
 }
 
 /// Ends drainit as Ctrl-C would have. A shell breaks off its loop or script only for a child that died of it.

@@ -13,6 +13,8 @@ pub struct Stderr {
     fd: Option<BorrowedFd<'static>>,
     /// How much longer, in all, important lines may wait for room.
     pub patience: Duration,
+    /// An errand needs the heap.
+    has_errands: bool,
 }
 
 impl Stderr {
@@ -21,7 +23,12 @@ impl Stderr {
         // SAFETY: drainit never closes descriptor 2, and keeps this only if it is open.
         let fd = unsafe { BorrowedFd::borrow_raw(2) };
         let fd = fcntl::fcntl(fd, fcntl::F_GETFD).is_ok().then_some(fd);
-        Stderr { fd, patience: Duration::from_millis(50) }
+        Stderr { fd, patience: Duration::from_millis(50), has_errands: true }
+    }
+
+    /// A copy that makes every call itself.
+    pub fn without_heap(&self) -> Stderr {
+        Stderr { has_errands: false, ..*self }
     }
 
     pub fn is_terminal(&self) -> bool {
@@ -38,7 +45,7 @@ impl Stderr {
         let Some(fd) = self.fd else { return };
         let mut rest = line;
         while !rest.is_empty() {
-            match write_now(fd, rest) {
+            match write_now(fd, rest, self.has_errands) {
                 Ok(written @ 1..) => rest = &rest[written..],
                 Err(errno @ (Errno::EAGAIN | Errno::EBUSY))
                     if (important || rest.len() < line.len()) && !self.patience.is_zero() =>
@@ -65,7 +72,7 @@ fn wait_for_room(fd: BorrowedFd, timeout: Duration) -> bool {
 }
 
 /// Fails with EAGAIN if there is no room, and with EBUSY while an earlier write has not come back.
-fn write_now(fd: BorrowedFd, bytes: &[u8]) -> nix::Result<usize> {
+fn write_now(fd: BorrowedFd, bytes: &[u8], has_errands: bool) -> nix::Result<usize> {
     const RWF_NOWAIT: usize = 8;
     let kind = files::cached_at(2, c"").map(|file| file.kind);
     if let Ok(libc::S_IFIFO | libc::S_IFSOCK) = kind {
@@ -81,6 +88,9 @@ fn write_now(fd: BorrowedFd, bytes: &[u8]) -> nix::Result<usize> {
     // A file is never full, and FUSE would pass the question on to its server.
     if kind.is_ok_and(|kind| kind != libc::S_IFREG) && !wait_for_room(fd, Duration::ZERO) {
         return Err(Errno::EAGAIN);
+    }
+    if !has_errands {
+        return unistd::write(fd, bytes);
     }
     // The room may be less than the line. A write that is left behind goes on, so it needs its own copy.
     let write = || {

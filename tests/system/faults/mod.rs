@@ -4,5 +4,6 @@ mod strace;
 
 mod failing_calls;
 mod frozen_shells;
+mod own_bugs;
 mod races;
 mod scarcity;
