@@ -1,6 +1,8 @@
 //! The sequence of a stop. Only this file moves from one state to the next.
 //!
-//!     Serving → Draining → Signalling → [Killing] → Inquiring → [PostStop → Sweeping] → Ended
+//! ```text
+//! Serving → Draining → Signalling → [Killing] → Inquiring → [PostStop → Sweeping] → Ended
+//! ```
 
 use super::deadline::kill::Kill;
 use super::deadline::{self, Deadline};
