@@ -1,8 +1,6 @@
 //! The sequence of a stop. Only this file moves from one state to the next.
 //!
-//! ```text
-//! Serving → Draining → Signalling → [Killing] → Inquiring → [PostStop → Sweeping] → Ended
-//! ```
+//!     Serving → Draining → Signalling → [Killing] → Inquiring → [PostStop → Sweeping] → Ended
 
 use super::deadline::kill::Kill;
 use super::deadline::{self, Deadline};

@@ -5,6 +5,7 @@ mod crashes;
 mod deadline;
 mod delivery;
 mod endings;
+mod evidence;
 mod exit_table;
 mod forwarding;
 mod helpers;

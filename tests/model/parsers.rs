@@ -17,16 +17,16 @@ use nix::errno::Errno;
 use std::ffi::{CStr, CString};
 use support::seeded::{for_seeds, one_in, pick};
 
-const RUNS: u64 = 3000;
+pub const RUNS: u64 = 3000;
 
 /// Up to so many bytes, half of them ones that parsers look for.
-fn noise(rng: &mut Rng, limit: usize) -> Vec<u8> {
+pub fn noise(rng: &mut Rng, limit: usize) -> Vec<u8> {
     let byte = |rng: &mut Rng| if rng.bool() { rng.u8(..) } else { pick(rng, b" ()\n\r\0\t:,=/-.019\xff") };
     (0..rng.usize(..=limit)).map(|_| byte(rng)).collect()
 }
 
 /// Noise, or the sample with a few parts changed, cut out or repeated.
-fn damaged(rng: &mut Rng, sample: &[u8]) -> Vec<u8> {
+pub fn damaged(rng: &mut Rng, sample: &[u8]) -> Vec<u8> {
     if one_in(rng, 8) {
         return noise(rng, 200);
     }
@@ -45,7 +45,7 @@ fn damaged(rng: &mut Rng, sample: &[u8]) -> Vec<u8> {
     bytes
 }
 
-fn without(mut bytes: Vec<u8>, unwanted: &[u8]) -> Vec<u8> {
+pub fn without(mut bytes: Vec<u8>, unwanted: &[u8]) -> Vec<u8> {
     bytes.retain(|byte| !unwanted.contains(byte));
     bytes
 }
@@ -106,7 +106,7 @@ fn a_damaged_stat_is_refused_or_read_from_its_own_bytes() {
     });
 }
 
-fn contains(text: &[u8], part: &[u8]) -> bool {
+pub fn contains(text: &[u8], part: &[u8]) -> bool {
     part.is_empty() || text.windows(part.len()).any(|window| window == part)
 }
 

@@ -1,6 +1,6 @@
 //! What a scan reads, and of whom. `sys` and the simulator each supply the readings.
 
-mod script;
+pub mod script;
 mod sockets;
 pub mod source;
 mod taps;
@@ -36,9 +36,7 @@ pub fn read(source: &mut impl Source, own_pid: Pid, scan: &Scan) -> Reading<Tree
         read_traps(source, &mut tree, signal);
     }
     if let Some(index) = scan.script.and_then(|shell| tree.find(shell)) {
-        let shell = tree[index].pid();
-        let may_kill = source.script_passes(shell, &script::may_kill)
-            || !source.script_passes(shell, &script::is_script);
+        let may_kill = !source.script_passes(tree[index].pid(), &script::has_trap_without_kill);
         tree[index].details.iter_mut().for_each(|details| details.may_kill = Some(may_kill));
     }
     if scan.taps {
