@@ -358,6 +358,10 @@ fn loggers_and_workers_rank_below_every_app() {
                 stop(behind_sh(program("bash", [LogTo(tee()), Exec(su(app()))]))),
                 "1500: ending Stopped su 500/6000",
             ),
+            (
+                stop(behind_sh(program("bash", [LogTo(tee()), Exec(su(app()))]))),
+                "1500: ending Stopped su 500/6000",
+            ),
         ],
     );
 }

@@ -9,6 +9,7 @@ use drainit::facts::Time;
 use drainit::facts::ending::Cause;
 use drainit::facts::note::Note;
 use drainit::facts::process::{Kind, Stdin};
+use drainit::facts::progress::{Hold, Progress};
 
 /// It counts as excused where the table names no single code, though the code must still be an app's.
 pub fn judge(run: &Run) -> Finding {
@@ -39,8 +40,10 @@ fn by_the_table(run: &Run) -> Option<Vec<u8>> {
     let is_unasked = run.began().is_some_and(|(_, requested)| !requested);
     let by_itself = is_unasked || command.reaped.is_some_and(|at| at < signalling) && own != 130;
     let is_told = |it: &Delivery| it.handled && !it.passed_on && it.kind == Kind::Other && it.signal != USR2;
-    // A script's own trap decides how it exits.
+    // A script's own trap decides how it exits, unless it may only pass on the code of a wrapper that drainit ended.
+    let is_frozen_child = |index: usize| run.kernel.tasks[index].creator == Some(0) && run.was_frozen(index);
     let by_its_trap = command.is_shell()
+        && !([143, 137].contains(&own) && (0..run.kernel.tasks.len()).any(is_frozen_child))
         && command.in_handler
         && command.death.is_some_and(|(_, status)| status.signal().is_none());
     match () {
@@ -55,12 +58,10 @@ fn by_the_table(run: &Run) -> Option<Vec<u8>> {
 /// The stop signal ended a program that had children, and they decide in its place.
 fn left_heirs(run: &Run, index: usize) -> bool {
     let task = &run.kernel.tasks[index];
-    let outlived_it = |child: &Task| {
-        child.creator == Some(index) && child.parent == Parent::Drainit && child.session == task.session
-    };
+    let is_child = |child: &Task| child.creator == Some(index) && child.session == task.session;
     !task.is_shell()
         && [Some(TERM.exit_code()), stop_signal_code(run)].contains(&Some(code(task)))
-        && run.kernel.tasks.iter().any(outlived_it)
+        && run.kernel.tasks.iter().any(is_child)
 }
 
 /// Never the code of a hook, a logger, a frozen wrapper, a killed leftover, or what ended before the stop.
@@ -107,6 +108,11 @@ fn looked_through(run: &Run) -> Option<Vec<u8>> {
     // A rehearsal makes its own request, so any event is one that interferes.
     let is_undisturbed = run.world.events.len() + usize::from(run.config.rehearse.is_some()) <= 1;
     if !run.was_frozen(0) || run.failed_scans > 0 || !is_undisturbed || run.killed().next().is_some() {
+        return None;
+    }
+    let is_helper =
+        |note: &Note| matches!(note, Note::Decided { progress: Progress::Held(Hold::Helper), .. });
+    if run.notes().any(|(_, note)| is_helper(note)) {
         return None;
     }
     let mut apps: Vec<(usize, Time, u8)> = Vec::new();

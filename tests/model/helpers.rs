@@ -8,9 +8,9 @@ fn db(address: [u8; 4], code: u8) -> Program {
     listener("db", address, 100, code)
 }
 
-/// `first & sleep 0.1; second`
+/// `first & second`
 fn both(first: Program, second: Program) -> World {
-    stop(sh([Start(first), Sleep(100), Run(second)]))
+    stop(sh([Start(first), Run(second)]))
 }
 
 #[track_caller]
@@ -39,6 +39,14 @@ fn a_helper_waits_only_for_later_apps() {
     let three = sh([Start(db(LOOPBACK, 0)), Start(listener("proxy", LOOPBACK, 200, 0)), Run(app())]);
     check_order([
         (stop(three), "1000: TERM app; 1500: TERM proxy; 1700: TERM db; 1800: exit 7"),
+        // What counts is when each one's script was started, so that no two wait for each other.
+        (
+            both(
+                program("bash", [Sleep(100), Pipe(db(LOOPBACK, 0), tee())]),
+                program("queue", [Sleep(200), Run(listener("app", LOOPBACK, 500, 7))]),
+            ),
+            "1000: TERM app; 1500: TERM db; 1600: exit 7",
+        ),
         (both(app(), db(LOOPBACK, 0)), "1000: TERM app, TERM db; 1500: exit 7"),
         (both(db(LOOPBACK, 3), plain("tail")), "1000: TERM db; 1100: TERM tail, exit 3"),
         // An app with no handler does not wait for its helper in turn.

@@ -59,6 +59,16 @@ fn a_pipe_is_held_open_and_emptied_once_its_reader_is_frozen_or_dead() {
 }
 
 #[test]
+fn a_pipe_is_held_for_a_grandchild_too() {
+    let hasty = program("bash", [trap([Kill(TERM), Exit(0)]), Start(talker()), Wait]);
+    let captures = |child| stop(sh([Capture(child), Run(job("next", 10, 0))]));
+    check_only(
+        "crashed,exit",
+        [(captures(dies_at_once(talker())), "1520: exit 7"), (captures(hasty), "1500: exit 0")],
+    );
+}
+
+#[test]
 fn a_parent_that_passes_on_its_childs_lines_does_so_to_the_end() {
     let relay =
         |first| stop(program("relay", [ReadFrom(talker()), first, ReadToEnd, Run(job("next", 0, 0))]));

@@ -38,13 +38,14 @@ impl From<bool> for Finding {
 /// A promise, the most runs in a hundred that may be excused from it, and its test.
 type Property = (&'static str, u64, fn(&Run) -> Finding);
 
-const ALWAYS: [Property; 12] = [
+const ALWAYS: &[Property] = &[
     ("the stop ends or is reported by the deadline", 25, ends_in_time),
     ("the early stages end by --signal-by", 25, signals_in_time),
     ("no app gets a second stop signal of drainit's own accord", 0, |run| no_second_signal(run).into()),
     ("what the terminal sent is not sent again", 10, no_echo_of_the_terminal),
     ("nothing outside the tree is signalled", 0, |run| only_the_tree_is_signalled(run).into()),
-    ("no shell stays frozen", 0, |run| no_shell_stays_frozen(run).into()),
+    ("nothing stays stopped at the end", 0, |run| nothing_stays_stopped(run).into()),
+    ("nothing stays stopped once scans fail", 0, |run| nothing_is_stopped_blindly(run).into()),
     ("nothing is left running", 5, nothing_is_left),
     ("the exit code follows the table", 55, exit_table::judge),
     ("nothing is killed without a note, or before the deadline", 0, |run| no_silent_kill(run).into()),
@@ -53,9 +54,14 @@ const ALWAYS: [Property; 12] = [
     ("drainit never spins", 0, |run| (!run.spun).into()),
 ];
 
-const WHEN_TAME: [Property; 3] = [
+const WHEN_TAME: &[Property] = &[
     ("drainit exits, and kills nothing", 0, |run| (run.exited && run.killed().next().is_none()).into()),
-    ("every app drains, and nothing new starts", 0, |run| every_app_drains(run).into()),
+    ("every app drains, and nothing new starts", 1, |run| match one_signal_at_most(run) {
+        // A second signal ends an app that has given up its handler.
+        Excused if !every_app_drains(run) => Excused,
+        _ => every_app_drains(run).into(),
+    }),
+    ("no app is signalled by both drainit and a trap", 5, one_signal_at_most),
     ("a logger reaches the end of its input, or outlives its apps by a second", 0, |run| {
         loggers_finish(run).into()
     }),
@@ -88,12 +94,12 @@ fn hold(usual_runs: u64, world: fn(&mut Choices) -> World, properties: &[Propert
 
 #[test]
 fn any_stop_keeps_the_promises() {
-    hold(2000, random::world, &ALWAYS);
+    hold(2000, random::world, ALWAYS);
 }
 
 #[test]
 fn apps_that_stop_when_told_lose_nothing() {
-    hold(500, random::tame_world, &[&ALWAYS[..], &WHEN_TAME].concat());
+    hold(500, random::tame_world, &[ALWAYS, WHEN_TAME].concat());
 }
 
 impl Run {
@@ -143,13 +149,27 @@ impl Run {
             .any(|it| it.signal == STOP && !it.passed_on && began.is_some_and(|began| it.at >= began))
     }
 
+    /// Each such STOP, with when drainit undid it or the process died, or else the end of the run.
+    fn stops(&self) -> impl Iterator<Item = (&Delivery, Time)> {
+        let stops = self.deliveries.iter().enumerate().filter(|(_, it)| it.signal == STOP && !it.passed_on);
+        stops.filter(|(_, stop)| self.was_stopped(stop.task)).map(|(at, stop)| {
+            let undoes = |it: &&Delivery| it.task == stop.task && [CONT, KILL].contains(&it.signal);
+            let undone = self.deliveries[at..].iter().find(undoes).map(|it| it.at);
+            let died = self.kernel.tasks[stop.task].death.map(|(at, _)| at);
+            (stop, undone.or(died).unwrap_or(self.kernel.now))
+        })
+    }
+
     /// As a wrapper, and for good.
     pub fn was_frozen(&self, index: usize) -> bool {
         let task = &self.kernel.tasks[index];
         // A scan's decision comes a little after what it saw.
+        let killed = self.got(index).find(|it| it.signal == KILL).map_or(Time::MAX, |it| it.at);
         let life = task.born..=task.reaped.map_or(Time::MAX, |at| at + self.slack());
         let decisions = self.notes().filter_map(|(at, note)| match note {
-            Note::Decided { who, progress, .. } if who.pid == task.pid && life.contains(&at) => {
+            Note::Decided { who, progress, .. }
+                if who.pid == task.pid && life.contains(&at) && at < killed =>
+            {
                 Some(*progress)
             }
             _ => None,
@@ -247,7 +267,12 @@ fn no_second_signal(run: &Run) -> bool {
 fn no_echo_of_the_terminal(run: &Run) -> Finding {
     let is_sent = |(_, event): &(u64, Outside)| matches!(event, Outside::Send(WINCH | TSTP));
     let in_group = |task: usize| Some(run.kernel.tasks[task].group) == run.world.place.terminal_group;
-    let is_echo = |it: &Delivery| it.passed_on && [WINCH, TSTP].contains(&it.signal) && in_group(it.task);
+    let is_echo = |it: &Delivery| {
+        it.passed_on
+            && [WINCH, TSTP].contains(&it.signal)
+            && in_group(it.task)
+            && it.kind != Kind::Server(WINCH)
+    };
     if run.world.events.iter().any(is_sent) { Excused } else { (!run.deliveries.iter().any(is_echo)).into() }
 }
 
@@ -256,9 +281,23 @@ fn only_the_tree_is_signalled(run: &Run) -> bool {
         && run.deliveries.iter().all(|delivery| run.kernel.tasks[delivery.task].parent != Parent::Other)
 }
 
-fn no_shell_stays_frozen(run: &Run) -> bool {
-    run.left_running()
-        .all(|(index, task)| !(run.was_stopped(index) && (task.stopped || task.pending.has(STOP))))
+/// Neither after drainit has gone, nor while it waits with nothing left that could move.
+fn nothing_stays_stopped(run: &Run) -> bool {
+    let is_held = |(index, task): (usize, &Task)| {
+        (task.stopped || task.pending.has(STOP))
+            && !task.pending.has(KILL)
+            && run.stops().any(|(stop, until)| stop.task == index && until == run.kernel.now)
+    };
+    let mut living = run.kernel.listed().filter(|(_, task)| task.is_alive() && task.parent != Parent::Other);
+    match run.exited {
+        true => run.world.place.pid == 1 || !living.any(is_held),
+        false => living.map(is_held).min() != Some(true),
+    }
+}
+
+fn nothing_is_stopped_blindly(run: &Run) -> bool {
+    let mut went_blind = run.notes().filter(|(_, note)| matches!(note, Note::Blind));
+    went_blind.all(|(at, _)| run.stops().all(|(stop, until)| stop.at > at || until <= at + run.slack()))
 }
 
 /// PID 1 takes the rest with it, and without /proc another can't find them.
@@ -304,6 +343,14 @@ fn every_app_drains(run: &Run) -> bool {
             }
             name => name != "next",
         })
+}
+
+/// In a huge tree nothing is paused, so drainit can't see whom a trap signals.
+fn one_signal_at_most(run: &Run) -> Finding {
+    match run.kernel.tasks.iter().all(|task| task.name != "app" || task.stop_signals <= 1) {
+        false if run.world.details != usize::MAX => Excused,
+        is_kept => is_kept.into(),
+    }
 }
 
 fn loggers_finish(run: &Run) -> bool {

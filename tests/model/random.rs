@@ -22,10 +22,13 @@ fn shell(choices: &mut Choices, steps: &[Step]) -> Program {
 /// An app that stops within 300 ms of one signal.
 fn good_app(choices: &mut Choices) -> Program {
     let (drain, code) = (time(choices, 300), code(choices));
-    match choices.below(6) {
-        0 => program("app", [Sigwait(&[TERM, INT, QUIT], [Sleep(drain), Exit(code)].into()), Serve]),
-        1 => program("app", [on_stop([DropHandlers, Sleep(drain), Exit(code)]), Serve]),
-        2 => program(
+    match choices.below(9) {
+        0 => program("app", [on_stop([Print, Sleep(drain), Print, Exit(code)]), Print, Serve]),
+        1 => listener("app", ANYWHERE, drain, code),
+        2 => listener("app", LOOPBACK, drain, code),
+        3 => program("app", [Sigwait(&[TERM, INT, QUIT], [Sleep(drain), Exit(code)].into()), Serve]),
+        4 => program("app", [on_stop([DropHandlers, Sleep(drain), Exit(code)]), Serve]),
+        5 => program(
             "app",
             [on_stop([Sleep(drain), Kill(TERM), Wait, Exit(code)]), Fork(plain("worker")), Serve],
         ),
@@ -52,6 +55,8 @@ fn any_app(choices: &mut Choices) -> Program {
         10 => program("app", [on_stop([Exit(code)]), Fork(good_app(choices)), Fork(plain("worker")), Serve]),
         11 => program("app", [Fork(plain("worker")), Fork(good_app(choices)), Serve]),
         12 => server("app", after, code),
+        13 => known_server(choices.pick(&["nginx", "httpd"]), after),
+        14 => program("app", [Connect("app"), Exec(good_app(choices))]),
         _ => good_app(choices),
     }
 }
@@ -66,7 +71,7 @@ fn launcher(choices: &mut Choices, depth: u64, tame: bool) -> Program {
         launcher(choices, depth, tame)
     };
     let (inner, pause, code) = (below(choices), time(choices, 700) + 1, code(choices));
-    let steps = match choices.below(if tame { 12 } else { 24 }) {
+    let steps = match choices.below(if tame { 21 } else { 38 }) {
         0 => return su(inner),
         1 => return program("time", [Run(inner)]),
         2 | 3 => vec![Run(inner), Run(job("next", 10, 0))],
@@ -78,17 +83,40 @@ fn launcher(choices: &mut Choices, depth: u64, tame: bool) -> Program {
         9 => vec![Start(inner), Run(plain("tail"))],
         10 => vec![Daemon(inner), Exec(plain("tail"))],
         11 => vec![trap([Kill(TERM), Wait, ExitAsChild]), Start(good_app(choices)), Wait],
-        12 => vec![trap([Kill(TERM), Wait, Exit(code)]), Start(inner), Wait],
-        13 => vec![trap([Exit(code)]), Start(inner), Wait],
-        14 => vec![trap([Run(job("cleanup", pause, 0)), Exit(code)]), Run(inner)],
-        15 => vec![catch(&[TERM]), Run(inner), Sleep(20), Again],
-        16 => vec![Ignore(TERM), Run(inner)],
-        17 => vec![Run(job("sleep", pause, 0)), Exec(inner)],
-        18 => vec![Start(inner), Sleep(pause), Exit(code)],
-        19 => vec![Daemon(inner), Daemon(below(choices)), Sleep(pause), Exit(0)],
-        20 => vec![Sleep(pause), trap([Kill(TERM), Exit(code)]), Start(inner), Wait],
-        21 => vec![trap([KillGroup(TERM), Wait, Exit(code)]), Start(inner), Wait],
-        22 => vec![ReadFrom(inner), ReadToEnd],
+        12 => vec![Capture(inner), Run(job("next", 10, 0))],
+        13 => return program("queue", [Fork(inner), choices.pick(&[Serve, Compute])]),
+        14 => return program("npm", [on_stop([Serve]), Run(inner)]),
+        15 => {
+            return program(
+                "runner",
+                [on_stop([DieOf(TERM)]), choices.pick(&[Run as fn(_) -> _, Capture])(inner)],
+            );
+        }
+        16 => return program("relay", [ReadFrom(inner), Print, ReadToEnd, Run(job("next", 10, 0))]),
+        17 => vec![trap([Kill(TERM), Wait, ExitAsChild]), StartJob(good_app(choices)), Wait],
+        18 => vec![trap([Kill(TERM), Exit(code)]), Start(good_app(choices)), Wait],
+        19 => vec![
+            trap([Run(job("cleanup", pause / 4, 0)), Kill(TERM), Exit(code)]),
+            Start(good_app(choices)),
+            Wait,
+        ],
+        20 => vec![trap([Exit(code)]), Run(listener("app", ANYWHERE, pause / 4, 0))],
+        21 => vec![On(&[INT], [Kill(TERM), Wait, Exit(code)].into()), Start(inner), Wait],
+        22 => vec![trap([Kill(TERM), Exit(code)]), Start(inner), Run(job("sleep 900", 900_000, 0))],
+        23 => vec![trap([Run(job("cleanup", pause, 0)), Kill(TERM), Exit(code)]), Start(inner), Wait],
+        24 => vec![trap([Kill(TERM), Wait, Exit(code)]), StartJob(inner), Wait],
+        25 => vec![trap([Kill(TERM), Exit(code)]), Daemon(inner), Run(below(choices))],
+        26 => vec![trap([Kill(TERM), Wait, Exit(code)]), Start(inner), Wait],
+        27 => vec![trap([Exit(code)]), Start(inner), Wait],
+        28 => vec![trap([Run(job("cleanup", pause, 0)), Exit(code)]), Run(inner)],
+        29 => vec![catch(&[TERM]), Run(inner), Sleep(20), Again],
+        30 => vec![Ignore(TERM), Run(inner)],
+        31 => vec![Run(job("sleep", pause, 0)), Exec(inner)],
+        32 => vec![Start(inner), Sleep(pause), Exit(code)],
+        33 => vec![Daemon(inner), Daemon(below(choices)), Sleep(pause), Exit(0)],
+        34 => vec![Sleep(pause), trap([Kill(TERM), Exit(code)]), Start(inner), Wait],
+        35 => vec![trap([KillGroup(TERM), Wait, Exit(code)]), Start(inner), Wait],
+        36 => vec![ReadFrom(inner), ReadToEnd],
         _ => vec![Pipe(inner, below(choices))],
     };
     shell(choices, &steps)
@@ -182,7 +210,7 @@ fn add_events(choices: &mut Choices, world: &mut World) {
         let name = choices.pick(&["app", "sh", "bash"]);
         let event = match choices.below(8) {
             0..3 => request(choices),
-            3 | 4 => Send(choices.pick(&[HUP, HUP, USR1, WINCH, CONT, TSTP])),
+            3 | 4 => Send(choices.pick(&[HUP, HUP, QUIT, USR1, WINCH, CONT, TSTP])),
             5 if on_terminal => Key(choices.pick(&[TSTP, WINCH, CONT])),
             _ => SendTo(name, choices.pick(&[STOP, STOP, CONT, KILL])),
         };

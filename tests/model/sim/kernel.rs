@@ -1,7 +1,7 @@
 //! Processes, their signals and their deaths. A process is known by its index, which is never reused.
 
 use super::program::{Program, Step};
-use super::{CONT, INT, KILL, QUIT, STOP, WINCH, ms};
+use super::{CONT, INT, KILL, QUIT, STOP, TERM, WINCH, ms};
 use drainit::facts::Time;
 use drainit::facts::action::{HeldPipe, Purpose};
 use drainit::facts::event::{Event, Origin, Place, Received};
@@ -46,6 +46,8 @@ pub struct Task {
     pub blocked: Signals,
     pub pending: Signals,
     pub stopped: bool,
+    /// How many times anyone has sent it TERM, INT or QUIT.
+    pub stop_signals: u32,
     /// A change that its parent has yet to learn from `waitpid`.
     job_news: Option<Option<Signal>>,
     pub stdin: Stdin,
@@ -210,6 +212,7 @@ impl Kernel {
             self.wake(index);
         } else if !task.ignored.has(signal) {
             task.pending = task.pending.with(signal);
+            task.stop_signals += u32::from(task.is_alive() && [TERM, INT, QUIT].contains(&signal));
             if !task.stopped || signal == KILL {
                 self.wake(index);
             }
