@@ -41,6 +41,8 @@ pub struct Config {
 
     /// Rehearse, stopping the app no sooner than this.
     pub rehearse: Option<Duration>,
+    /// The arguments of the command that a rehearsal runs across the stop.
+    pub load: Option<Vec<CString>>,
     pub no_colour: bool,
     pub warn_reaped: bool,
     pub parent_death: Option<Signal>,

@@ -13,6 +13,7 @@ use crate::report::exec;
 use crate::report::log::{Level, Line};
 use crate::report::words::quoted;
 use crate::sys::entry::List;
+use crate::sys::load::Keeper;
 use crate::sys::messenger::Standing;
 use crate::sys::spawn::{self, Group, Program};
 use crate::sys::{files, helper, mark, variables};
@@ -119,6 +120,10 @@ impl<'a> Launcher<'a> {
                 Ok(self.exchange.insert(Exchange::start(&request, Standing::Hook)?).pid())
             }
         }
+    }
+
+    pub fn load(&self) -> nix::Result<Keeper> {
+        Keeper::start(&|| self.program(self.config.load.as_deref().unwrap_or_default(), &[]))
     }
 
     /// What the child that has exited was answered, if it was an HTTP hook.

@@ -60,6 +60,12 @@ impl Given {
         }
     }
 
+    /// Takes the options and the COMMAND of the drainit that is this one's COMMAND.
+    pub fn take_over_inner(&mut self) {
+        self.command.remove(0);
+        self.add_options();
+    }
+
     /// Moves the options from the front of `command` to `settings`.
     fn add_options(&mut self) {
         let mut words = std::mem::take(&mut self.command);

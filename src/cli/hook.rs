@@ -76,6 +76,14 @@ pub fn health(setting: &Setting) -> Result<Request> {
     request(setting, &words(setting)?)
 }
 
+/// An HTTP hook reads only the head of its reply, so it would not notice that the rest was cut.
+pub fn load(setting: &Setting) -> Result<Vec<CString>> {
+    match (!is_request(&setting.value)).then(|| read(setting)).transpose()? {
+        Some(Hook::Program(arguments)) => Ok(arguments),
+        _ => bail!("{setting} takes a command, and no URL: put curl -f before it"),
+    }
+}
+
 pub fn read(setting: &Setting) -> Result<Hook> {
     let text = &setting.value[..];
     if is_request(text) || json_array(text).is_some() {

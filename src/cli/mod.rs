@@ -33,6 +33,7 @@ pub fn read(
     environment: impl Iterator<Item = &'static CStr>,
 ) -> Invocation {
     let mut given = Given::gather(arguments, environment);
+    nesting::merge_for_a_rehearsal(&mut given);
     let (style, style_error) = settings::style(&given);
     let task = match given.error.take().or(style_error) {
         Some(error) => Err(error),

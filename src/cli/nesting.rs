@@ -20,6 +20,19 @@ pub fn stands_aside(given: &Given) -> bool {
     given.command.first().is_some_and(is_drainit) && given.options().all(|opt| BESIDE_THE_STOP.contains(&opt))
 }
 
+/// A rehearsal of another drainit would see none of its stages, so with no stop of its own it takes that one's place.
+pub fn merge_for_a_rehearsal(given: &mut Given) {
+    let is_neutral =
+        |opt| BESIDE_THE_STOP.contains(&opt) || matches!(opt, Opt::Rehearse | Opt::After | Opt::Load);
+    while matches!(given.switch(Opt::Rehearse), Ok(true))
+        && given.peer.is_none()
+        && given.options().all(is_neutral)
+        && given.command.first().is_some_and(|command| peers::has_own_name(command))
+    {
+        given.take_over_inner();
+    }
+}
+
 /// Drops the variables that a drainit further out acts on. One that was set or changed in between stays.
 pub fn leave_to_outer_ones(given: &mut Given) {
     if ONCE.iter().any(|&opt| given.variable(opt).is_some()) {

@@ -43,7 +43,8 @@ macro_rules! with_options {
             }
             "Checking and logging" {
                 Rehearse "rehearse" ' ' Switch "" "Start the app, stop it and judge the stop: exit 0 or 1"
-                After "after" ' ' Value "DUR" "When a rehearsal stops the app (2s, or once --port listens)"
+                After "after" ' ' Value "DUR" "When a rehearsal takes the app to be up (2s, or once --port listens)"
+                Load "load" ' ' Value "CMD" "Work for a rehearsal to run across the stop; it must exit 0"
                 Probe "probe" ' ' Switch "" "Ask --ready, or else --health: exit 0 if serving, else 1"
                 LogFormat "log-format" ' ' Value "text|json" "The form of drainit's own lines on stderr (text)"
                 Verbose "verbose" 'v' Switch "" "Log each stage and decision; twice, each signal and exit too"

@@ -59,10 +59,12 @@ pub fn runs_drainit(pid: Pid, name: &CStr) -> bool {
 
 /// Under a peer's name it must be a copy of this one.
 fn is_own(name: &CStr, path: &dyn Fn() -> Option<Vec<u8>>) -> bool {
-    let name = base_name(name.to_bytes());
     let size = |path: &[u8]| stat(path).ok().map(|file| file.st_size);
     let is_a_copy =
         || path().and_then(|path| size(&path)).is_some_and(|its| Some(its) == size(b"/proc/self/exe"));
-    matches!(name, b"drainit" | b"drainit-x86_64" | b"drainit-aarch64")
-        || named(name).is_some() && is_a_copy()
+    has_own_name(name) || named(base_name(name.to_bytes())).is_some() && is_a_copy()
+}
+
+pub fn has_own_name(program: &CStr) -> bool {
+    matches!(base_name(program.to_bytes()), b"drainit" | b"drainit-x86_64" | b"drainit-aarch64")
 }

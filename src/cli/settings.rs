@@ -92,7 +92,7 @@ pub fn task(given: &mut Given) -> Result<Task> {
     read_signals(given, &mut config)?;
     read_stages(given, &mut config)?;
     deadline::read(given, &mut config)?;
-    let slips = [Opt::PreStop, Opt::PostStop].map(|opt| given.last(opt).and_then(hook::slip));
+    let slips = [Opt::PreStop, Opt::PostStop, Opt::Load].map(|opt| given.last(opt).and_then(hook::slip));
     given.warnings.extend(slips.into_iter().flatten());
     Ok(Task::Supervise(Box::new(config)))
 }
@@ -154,14 +154,16 @@ fn read_stages(given: &Given, config: &mut Config) -> Result<()> {
     config.ports = Ports { numbers, idle, until_closed };
     let after = duration(Opt::After)?.unwrap_or(if has_port { Duration::ZERO } else { 2 * SECOND });
     config.rehearse = given.switch(Opt::Rehearse)?.then_some(after);
+    config.load = given.last(Opt::Load).filter(|_| config.rehearse.is_some()).map(hook::load).transpose()?;
 
-    // An image may carry DRAINIT_AFTER for its rehearsals or DRAINIT_HEALTH for `--probe`, and must still start.
+    // An image may carry DRAINIT_AFTER and DRAINIT_LOAD for its rehearsals or DRAINIT_HEALTH for `--probe`, and must still start.
     let is_for_later = |opt| given.last(opt).is_some_and(|setting| setting.source == Source::Variable);
     let needs = [
         (Opt::Idle, has_port, Opt::Port),
         (Opt::WaitFor, has_port, Opt::Port),
         (Opt::PostStopTime, config.post_stop.is_some(), Opt::PostStop),
         (Opt::After, config.rehearse.is_some() || is_for_later(Opt::After), Opt::Rehearse),
+        (Opt::Load, config.rehearse.is_some() || is_for_later(Opt::Load), Opt::Rehearse),
         (Opt::Health, config.ready.is_some() || is_for_later(Opt::Health), Opt::Ready),
     ];
     for (opt, met, needed) in needs {

@@ -6,6 +6,7 @@ use super::jvm::Question;
 use super::note::{HookKind, Note};
 use super::process::{Id, Pid, Status, Tap};
 use super::signal::Signal;
+use super::verdict::Judgement;
 
 #[derive(Clone, Debug)]
 pub enum Action {
@@ -16,12 +17,15 @@ pub enum Action {
     Glance(Pid),
     /// Report when one of these exits, in place of those named before.
     Watch(Vec<Pid>),
+    /// For a rehearsal: report when this one exits, whatever else is watched.
+    Follow(Pid),
     /// Hold these open, in place of those named before.
     HoldPipes(Vec<HeldPipe>),
     CheckPorts,
     /// The answer comes in its own time, if at all.
     AskJvm(Id, Question),
     RunHook(HookKind),
+    RunLoad,
     /// Suspend drainit itself by this signal, so that the user's shell sees the job stop.
     Suspend(Signal),
     /// Up to this many OOM kills so far will not explain the ending.
@@ -31,6 +35,8 @@ pub enum Action {
     Note(Note),
     /// The app is over. Only `--post-stop` may follow.
     Report(Ending),
+    /// A rehearsal is over.
+    Judge(Judgement),
     Exit,
 }
 

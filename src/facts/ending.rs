@@ -24,14 +24,6 @@ pub struct Ending {
     /// How long the stop took, and how long it could have.
     pub took: Duration,
     pub deadline: Option<Duration>,
-    pub verdict: Option<Verdict>,
-}
-
-impl Ending {
-    /// What drainit exits with.
-    pub fn exit_code(&self) -> u8 {
-        self.verdict.map_or(self.code, |verdict| u8::from(!verdict.passed()))
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,25 +65,4 @@ pub struct OomKills {
     pub limit: Option<u64>,
     /// The most pages that any one process held, of those that drainit or its descendants have reaped.
     pub peak_pages: u64,
-}
-
-/// What a rehearsal made of the stop.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Verdict {
-    Handled,
-    KilledAtDeadline,
-    /// It died of the stop signal.
-    Unhandled(Who),
-    /// This JVM exited in the middle of tasks.
-    CutTasks(Who),
-    /// It died of another signal during the stop.
-    Crashed,
-    ExitedEarly,
-    NeverListened,
-}
-
-impl Verdict {
-    pub fn passed(self) -> bool {
-        self == Verdict::Handled
-    }
 }

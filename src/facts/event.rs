@@ -33,6 +33,10 @@ pub enum Event {
     Childless,
     /// A watched process has exited. The kernel does not always tell how, since it is another's child.
     WatchedExit(Pid, Option<Status>),
+    /// The same, for `Follow`.
+    FollowedExit(Pid, Option<Status>),
+    /// The load has ended, or could not be started.
+    LoadEnded(Result<Status, Errno>),
     /// A `Watch` failed, so an exit may pass unannounced.
     Unwatched,
     /// Answers `Scan`: `None` if /proc is of no use, or the scan ran out of time.

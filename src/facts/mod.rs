@@ -6,6 +6,7 @@ pub mod ending;
 pub mod event;
 pub mod http;
 pub mod jvm;
+pub mod load;
 pub mod note;
 pub mod process;
 pub mod progress;
@@ -14,6 +15,7 @@ pub mod record;
 pub mod signal;
 pub mod stage;
 pub mod tree;
+pub mod verdict;
 
 /// Time since drainit started.
 pub type Time = std::time::Duration;

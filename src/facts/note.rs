@@ -6,6 +6,7 @@ use super::ending::Cause;
 use super::ending::Explanation;
 use super::http::Reply;
 use super::jvm::{Finding, Sight};
+use super::load::Load;
 use super::process::{Kind, Pid, State, Status, Who};
 use super::progress::{Progress, Role};
 use super::readiness::Unready;
@@ -21,6 +22,7 @@ pub const MOST_NAMED: usize = 10;
 pub enum Note {
     Started(Who),
     Listening(u16),
+    Load(Load),
     /// A probe has found the app otherwise than the one before.
     Ready,
     Unready {

@@ -15,4 +15,8 @@ pub struct Record {
     pub cuts: Vec<Note>,
     /// The connections that were quiet but open at the signal. drainit can't tell whether they lost anything.
     pub open_connections: usize,
+    /// No request was in flight when the wait for the ports ended.
+    pub ports_drained: bool,
+    /// The signal had a request or a job to wait for.
+    pub awaited_work: bool,
 }

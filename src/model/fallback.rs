@@ -60,7 +60,8 @@ impl<'a> Fallback<'a> {
             command: command.ok(),
             status: None,
             apps_status: None,
-            code: command.err().filter(|_| !config.command.is_empty()),
+            // A rehearsal that drainit could not finish has failed.
+            code: config.rehearse.map(|_| 1).or(command.err().filter(|_| !config.command.is_empty())),
             is_childless: false,
             request: None,
             kill_at: None,
@@ -108,7 +109,7 @@ impl<'a> Fallback<'a> {
             Action::Note(Note::Decided { who, progress: Progress::Freezing, .. }) => {
                 self.wrappers.push(who.pid)
             }
-            Action::Report(ending) => self.code = Some(ending.exit_code()),
+            Action::Report(ending) if self.config.rehearse.is_none() => self.code = Some(ending.code),
             _ => {}
         }
     }

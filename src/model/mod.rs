@@ -17,6 +17,7 @@ mod plan;
 pub mod programs;
 pub mod readiness;
 mod record;
+mod rehearsal;
 mod roster;
 pub mod scan;
 mod serving;
@@ -174,6 +175,8 @@ impl Parts {
             }
             Event::Childless => {}
             Event::WatchedExit(pid, status) => stop.watched_exit(turn, pid, status),
+            Event::FollowedExit(pid, status) => stop.followed_exit(turn, pid, status),
+            Event::LoadEnded(result) => stop.load_ended(turn, result),
             Event::Unwatched => turn.poll(),
             Event::Glanced(seen) => forwarder.glanced(turn, seen, stop.roster()),
             Event::Scanned(tree) => {

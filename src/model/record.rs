@@ -2,6 +2,7 @@
 
 use crate::config::{Config, Deadline};
 use crate::facts::Time;
+use crate::facts::connection::Busy;
 use crate::facts::ending::{Cause, Ending};
 use crate::facts::jvm::Finding;
 use crate::facts::note::{Ground, JobNews, MOST_NAMED, Note};
@@ -40,6 +41,12 @@ impl Recorder {
             }
             PortIdle { open, .. } | PortLull { open, .. } => {
                 self.record.open_connections += open;
+                self.record.ports_drained = true;
+                false
+            }
+            PortBusy(_, Busy::Lately) => false,
+            PortBusy(..) | Job(_, JobNews::Awaited) => {
+                self.record.awaited_work = true;
                 false
             }
             Killed(_) | KilledMore(_) | PortStillBusy(..) | DelayCut(_) | HookOverran { .. } => true,

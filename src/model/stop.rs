@@ -1,6 +1,8 @@
 //! The sequence of a stop. Only this file moves from one state to the next.
 //!
-//!     Serving → Draining → Signalling → [Killing] → Inquiring → [PostStop → Sweeping] → Ended
+//! ```text
+//! Serving → Draining → Signalling → [Killing] → Inquiring → [PostStop → Sweeping] → [Judging] → Ended
+//! ```
 
 use super::deadline::kill::Kill;
 use super::deadline::{self, Deadline};
@@ -12,8 +14,9 @@ use super::exit::Exit;
 use super::hooks::Hooks;
 use super::jvm::Jvms;
 use super::plan::Plan;
+use super::rehearsal::{Rehearsal, cue};
 use super::roster::Roster;
-use super::serving::{self, Serving};
+use super::serving::Serving;
 use super::timers::Timer;
 use super::turn::Turn;
 use crate::facts::Time;
@@ -45,11 +48,14 @@ pub struct Stop {
     jvms: Jvms,
     roster: Roster,
     exit: Exit,
+    rehearsal: Rehearsal,
 }
 
 enum State {
     Serving(Serving),
     Stopping(Plan, Stage),
+    /// The stop is over, and a rehearsal waits for its load.
+    Judging,
     Ended,
 }
 
@@ -78,14 +84,14 @@ pub type Repeats = Vec<(Target, Who, Signal)>;
 
 impl Stop {
     pub fn new(turn: &mut Turn) -> Stop {
-        let state = State::Serving(Serving::start(turn));
         Stop {
-            state,
+            state: State::Serving(Serving::default()),
             hooks: Hooks::default(),
             lull: Lull::default(),
             jvms: Jvms::default(),
             roster: Roster::default(),
             exit: Exit::default(),
+            rehearsal: Rehearsal::start(turn),
         }
     }
 
@@ -133,11 +139,7 @@ impl Stop {
                     drain.advance(turn, self.hooks.is_idle(), &mut self.jvms)
                 };
                 let Some(drained) = drained else { return };
-                match drained {
-                    Drained::ForTheSignal => {}
-                    Drained::Wholly => self.exit.record_finished_jobs(),
-                    Drained::AppLost => self.exit.record_lost_app(),
-                }
+                self.rehearsal.record_drain(drained);
                 self.start_signalling(turn, plan, app_is_gone || drained == Drained::AppLost, from_outside);
             }
             State::Stopping(plan, Stage::Signalling(Signalling { deadline, .. })) if all_is_gone => {
@@ -162,7 +164,13 @@ impl Stop {
             (Timer::Hook, _) => self.hooks.time_is_up(turn),
             (Timer::PortCheck, _) => turn.act(Action::CheckPorts),
             (Timer::Jvm, _) => self.jvms.ask(turn),
-            (Timer::Rehearsal, State::Serving(_)) => self.begin(turn, serving::rehearsed_request(turn), None),
+            (Timer::Rehearsal, State::Serving(_)) if self.rehearsal.time_is_up(turn) => {
+                self.begin(turn, cue::request(turn), None)
+            }
+            (Timer::Rehearsal, State::Judging) => {
+                self.rehearsal.judge(turn);
+                self.end(turn)
+            }
             (Timer::SignalBy, State::Stopping(_, Stage::Draining(drain, _))) => drain.give_up(turn),
             (Timer::Delay, State::Stopping(_, Stage::Draining(drain, _))) => {
                 drain.delay_is_over(turn, &mut self.jvms)
@@ -190,6 +198,7 @@ impl Stop {
                 self.begin(turn, Some(received.signal), from_outside);
                 return repeats;
             }
+            State::Judging => self.rehearsal.stop_waiting(turn),
             State::Stopping(_, Stage::Draining(_, earlier)) => *earlier = from_outside.or(*earlier),
             State::Stopping(plan, Stage::Signalling(stage))
                 if plan.request.is_some() && !stage.is_last_scan =>
@@ -226,9 +235,6 @@ impl Stop {
         turn.note(Note::Stopping { request, deadline: plan.length, kills: plan.kills });
         turn.timers.clear(&[Timer::Rehearsal, Timer::PortCheck]);
         from_outside.into_iter().for_each(|broadcast| self.exit.record_signal_from_outside(broadcast.signal));
-        if matches!(&self.state, State::Serving(serving) if serving.awaits_ports()) {
-            self.exit.record_never_listened();
-        }
         if request.is_none() {
             return self.start_signalling(turn, plan, true, from_outside);
         }
@@ -272,6 +278,7 @@ impl Stop {
                 scan.stop_signal = plan.signal;
                 scan.real_time =
                     [plan.signal].into_iter().chain(turn.config.dump_signal).any(Signal::is_real_time);
+                scan.sockets = self.rehearsal.needs_sockets(turn);
                 match stage {
                     Stage::Draining(drain, _) => drain.shape(turn, &mut scan),
                     Stage::Signalling(Signalling { is_last_scan: true, .. }) | Stage::Aiming(_) => {
@@ -285,7 +292,7 @@ impl Stop {
                     Stage::Inquiring(..) | Stage::PostStop(_) => return None,
                 }
             }
-            State::Ended => return None,
+            State::Judging | State::Ended => return None,
         }
         Some(scan)
     }
@@ -293,6 +300,7 @@ impl Stop {
     pub fn scanned(&mut self, turn: &mut Turn, tree: Option<Tree>) {
         let State::Stopping(plan, stage) = &mut self.state else { return };
         let (roster, hooks, has_worked) = (&mut self.roster, &mut self.hooks, tree.is_some());
+        self.rehearsal.scanned(turn, plan, tree.as_ref());
         if let Stage::Draining(drain, _) = stage {
             drain.scanned(turn, plan, tree.as_ref(), &mut self.jvms);
             tree.iter().for_each(|tree| self.lull.scanned(turn, plan, tree));
@@ -356,11 +364,12 @@ impl Stop {
             Stage::Draining(..) | Stage::Inquiring(..) | Stage::PostStop(_) => {}
         }
         self.lull.round_is_over(turn, roster);
+        self.rehearsal.round_is_over(roster, turn.now);
     }
 
     pub fn ports_checked(&mut self, turn: &mut Turn, traffic: Result<Vec<Traffic>, Errno>) {
         match &mut self.state {
-            State::Serving(serving) => serving.ports_checked(turn, traffic),
+            State::Serving(_) => self.rehearsal.ports_checked(turn, traffic),
             State::Stopping(plan, Stage::Draining(drain, _)) => {
                 drain.ports_checked(turn, plan, traffic, &mut self.lull)
             }
@@ -395,6 +404,14 @@ impl Stop {
         self.stirred(turn);
     }
 
+    pub fn followed_exit(&mut self, turn: &Turn, pid: Pid, status: Option<Status>) {
+        self.rehearsal.process_ended(pid, status, turn.now);
+    }
+
+    pub fn load_ended(&mut self, turn: &mut Turn, result: Result<Status, Errno>) {
+        self.rehearsal.load_ended(turn, result, !self.has_begun());
+    }
+
     /// Whether the stop under way was requested by this signal.
     pub fn was_requested_by(&self, signal: Signal) -> bool {
         matches!(&self.state, State::Stopping(plan, _) if plan.request == Some(signal))
@@ -413,6 +430,7 @@ impl Stop {
             State::Stopping(plan, stage) => (Some(plan), Some(stage)),
             _ => (None, None),
         };
+        self.rehearsal.process_ended(pid, Some(status), turn.now);
         let tracked = self.roster.reaped(turn, pid, status);
         plan.zip(tracked).into_iter().for_each(|(plan, tracked)| self.exit.process_ended(plan, tracked));
         if let Some((who, remains)) = command {
@@ -452,7 +470,7 @@ impl Stop {
         turn.timers.clear(&[Timer::Deadline, Timer::Dump, Timer::Reap, Timer::Scan]);
         // No scan follows the last exits, and those that another process reaped have a say too.
         self.roster.all().for_each(|(_, tracked)| self.exit.process_ended(&plan, tracked));
-        self.exit.record_cut_tasks(self.jvms.conclude(turn));
+        self.rehearsal.record_tasks(self.jvms.conclude(turn));
         let ending = self.exit.conclude(turn, &plan, &self.roster);
         turn.act(Action::Inquire((ending.cause == Cause::Exited).then_some(ending.status)));
         self.state = State::Stopping(plan, Stage::Inquiring(ending, limit));
@@ -466,6 +484,7 @@ impl Stop {
             .into_iter()
             .for_each(|warning| turn.note(warning));
         turn.act(Action::Report(ending));
+        self.rehearsal.record_ending(plan, ending);
         if turn.config.post_stop.is_none() {
             return self.end(turn);
         }
@@ -475,6 +494,10 @@ impl Stop {
 
     fn end(&mut self, turn: &mut Turn) {
         turn.recorder.enter(None, turn.now);
+        if turn.config.rehearse.is_some() && !matches!(self.state, State::Judging) {
+            self.state = State::Judging;
+            return self.rehearsal.await_the_rest(turn);
+        }
         self.state = State::Ended;
         turn.act(Action::Exit);
     }

@@ -11,4 +11,5 @@ pub mod rehearsal;
 pub mod reporter;
 mod survivors;
 pub mod termination;
+mod verdict;
 pub mod words;

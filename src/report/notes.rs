@@ -7,6 +7,7 @@ use super::{jvm, survivors};
 use crate::config::Config;
 use crate::facts::connection::Busy;
 use crate::facts::http::Reply;
+use crate::facts::load::Load;
 use crate::facts::note::{Ground, HookKind, JobNews, Note};
 use crate::facts::process::{Status, Who};
 use crate::facts::progress::{Hold, Progress, Role, Wait};
@@ -51,6 +52,13 @@ pub fn line(note: &Note, config: &Config) -> Line {
     match *note {
         Note::Started(who) => line("start", format!("started {who}")).who(who),
         Note::Listening(port) => port_line(port, "listening", format!("port {port} is listening")),
+        Note::Load(load) => {
+            let line = line("load", format!("the load {}", of_load(load)));
+            match load {
+                Load::Ended { result: Ok(status), .. } => line.with("code", &status.code()),
+                _ => line,
+            }
+        }
         Note::Ready => line("readiness", "the app is serving".to_owned()).with("ready", &true),
         Note::Unready { why, .. } => {
             let unready = |why| line("readiness", format!("not ready: {why}")).with("ready", &false);
@@ -267,6 +275,14 @@ pub fn line(note: &Note, config: &Config) -> Line {
         Note::KilledMore(count) => {
             line("kill-more", format!("killed {count} more processes")).with("count", &count)
         }
+    }
+}
+
+pub fn of_load(load: Load) -> String {
+    match load {
+        Load::Unstarted | Load::Running => "is running".to_owned(),
+        Load::Ended { result: Ok(status), .. } => status.to_string(),
+        Load::Ended { result: Err(errno), .. } => format!("could not be run: {}", reason(errno)),
     }
 }
 

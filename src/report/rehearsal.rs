@@ -1,16 +1,18 @@
-//! A rehearsal's timeline and verdict. They are printed at the end, in one piece,
-//! so that the app's own output doesn't run through them.
+//! A rehearsal's timeline. It is printed at the end, in one piece with the verdict,
+//! so that the app's own output doesn't run through it.
 
 use super::log::{Level, Line, printable};
 use super::survivors;
+use super::verdict::ports;
 use super::words::{Span, Stamp};
 use crate::config::Config;
 use crate::facts::Time;
-use crate::facts::ending::{Cause, Ending, Verdict};
+use crate::facts::ending::Ending;
 use crate::facts::jvm::Finding;
-use crate::facts::note::{Note, Survivor};
-use crate::facts::process::{Status, Who};
+use crate::facts::note::Note;
+use crate::facts::process::Who;
 use crate::facts::progress::Progress;
+use crate::facts::verdict::Verdict;
 
 /// Lines beyond these are counted, unless they are warnings.
 const LINES: usize = 60;
@@ -28,9 +30,9 @@ pub struct Timeline {
     steps: Vec<(Time, Level, String)>,
     ended: Vec<Who>,
     left_out: usize,
-    first_killed: Option<Survivor>,
+    has_killed: bool,
     /// What the verdict says of the JVMs, each sentence after a space.
-    of_jvms: String,
+    pub of_jvms: String,
 }
 
 impl Timeline {
@@ -62,10 +64,10 @@ impl Timeline {
                 self.ended.push(who)
             }
             // The line before has said it.
-            Note::Exited { who, .. } if self.first_killed.is_some() || self.ended.contains(&who) => return,
+            Note::Exited { who, .. } if self.has_killed || self.ended.contains(&who) => return,
             // A frozen shell holds back its child's status, but the exit itself was seen earlier.
             Note::Exited { at: then, .. } => at = then,
-            Note::Killed(survivor) => _ = self.first_killed.get_or_insert(survivor),
+            Note::Killed(_) => self.has_killed = true,
             Note::Signalling(_) => return,
             Note::Jvm(_, finding, _)
                 if !matches!(finding, Finding::Busy | Finding::Idle | Finding::StillBusy) =>
@@ -109,10 +111,10 @@ impl Timeline {
         parts.collect()
     }
 
-    pub fn render(&self, ending: &Ending, verdict: &Line) -> Vec<String> {
+    pub fn render(&self, ending: &Ending, verdict: &Verdict, message: &str) -> Vec<String> {
         let mut lines = vec![String::new()];
-        let colour = if ending.exit_code() == 0 { GREEN } else { RED };
-        if ending.verdict != Some(Verdict::ExitedEarly) {
+        let colour = if verdict.passed() { GREEN } else { RED };
+        if !matches!(verdict, Verdict::ExitedEarly) {
             lines.push(self.paint(BOLD, "Processes"));
             for (index, (who, _)) in self.tree.iter().enumerate() {
                 lines.push(format!("  {}{}", self.branch(index), printable(&who.to_string())));
@@ -141,8 +143,8 @@ impl Timeline {
             lines.push(String::new());
         }
         // A sentence a line.
-        let mut lead = self.paint(colour, if ending.exit_code() == 0 { "PASS" } else { "FAIL" });
-        for sentence in printable(&verdict.message).split_inclusive(". ") {
+        let mut lead = self.paint(colour, if verdict.passed() { "PASS" } else { "FAIL" });
+        for sentence in printable(message).split_inclusive(". ") {
             lines.push(format!(
                 "{} {}",
                 std::mem::replace(&mut lead, "    ".to_owned()),
@@ -151,82 +153,6 @@ impl Timeline {
         }
         lines
     }
-
-    pub fn verdict(&self, ending: &Ending, verdict: Verdict, config: &Config) -> Line {
-        let (who, status, took) = (ending.who, ending.status, Span(ending.took));
-        let (name, message) = match verdict {
-            Verdict::Handled => {
-                let message = format!(
-                    "The app handled the stop in {took}, and the container would exit {}.",
-                    ending.code
-                );
-                ("handled", message + &self.of_jvms + caveat(ending))
-            }
-            Verdict::KilledAtDeadline => {
-                let remedy = self.first_killed.map_or("", |survivor| survivors::remedy(&survivor));
-                ("deadline", format!("The app was killed at the deadline.{} {remedy}", self.of_jvms))
-            }
-            Verdict::Unhandled(who) => ("unhandled", unhandled(who, config)),
-            Verdict::CutTasks(_) => {
-                let advice = match config.finish_jobs {
-                    true => "Give the tasks longer with --signal-by and --deadline.",
-                    false => "Add --finish-jobs, or a shutdown hook that waits for its pools.",
-                };
-                ("cut-tasks", format!("Work was lost.{} {advice}", self.of_jvms))
-            }
-            Verdict::Crashed => ("crashed", format!("{who} {status} during the stop.")),
-            Verdict::ExitedEarly if ending.cause == Cause::ExecFailed => {
-                ("exited-early", "The app could not be started.".to_owned())
-            }
-            Verdict::ExitedEarly => {
-                let advice = match status {
-                    Status::Exited(0) if !config.follow => {
-                        "If it daemonizes, add --follow. If it is a short job, lower --after."
-                    }
-                    _ => "Its own output may say why.",
-                };
-                ("exited-early", format!("{who} {status} before the stop. {advice}"))
-            }
-            Verdict::NeverListened => {
-                let port = ports(config);
-                (
-                    "never-listened",
-                    format!("Nothing listened on port {port}. Check --port, or wait longer with --after."),
-                )
-            }
-        };
-        Line::new(Level::Error, "verdict", message).with("passed", &verdict.passed()).text("verdict", &name)
-    }
-}
-
-/// What a pass does not prove.
-fn caveat(ending: &Ending) -> &'static str {
-    match () {
-        _ if ending.deadline.is_some_and(|deadline| ending.took > deadline / 5 * 4) => {
-            " That is close: raise --deadline and the platform's grace period."
-        }
-        _ if (1..128).contains(&ending.code) => {
-            " That is an error code: check that its shutdown code did not fail."
-        }
-        _ => "",
-    }
-}
-
-fn unhandled(who: Who, config: &Config) -> String {
-    let advice = match config.ports.numbers.first() {
-        Some(_) => {
-            "--port covers its requests, but not its other work: give it a handler, or name its signal with --stop-signal."
-        }
-        None => {
-            "Give it a handler, or name its signal with --stop-signal. For a server, add --port PORT to let requests \
-                 finish first. If it was still starting, raise --after."
-        }
-    };
-    format!("{who} died of the signal without handling it. Work in flight may be lost. {advice}")
-}
-
-fn ports(config: &Config) -> String {
-    config.ports.numbers.iter().map(u16::to_string).collect::<Vec<_>>().join(" and ")
 }
 
 /// The line that says what a rehearsal is waiting for.
@@ -235,5 +161,6 @@ pub fn opening(config: &Config, after: Time) -> Line {
         Some(_) => format!("once port {} listens", ports(config)),
         None => format!("in {}", Span(after)),
     };
-    Line::new(Level::Warning, "rehearse", format!("rehearsal: the stop comes {when}"))
+    let what = if config.load.is_some() { "load starts" } else { "stop comes" };
+    Line::new(Level::Warning, "rehearse", format!("rehearsal: the {what} {when}"))
 }

@@ -6,13 +6,14 @@ use super::fault::FaultLog;
 use super::log::{Level, Line, Log};
 use super::record::with_record;
 use super::rehearsal::{self, Timeline};
-use super::{notes, termination};
+use super::{notes, termination, verdict};
 use crate::config::Config;
 use crate::facts::Time;
 use crate::facts::ending::{Cause, Ending};
 use crate::facts::jvm::Finding;
 use crate::facts::note::Note;
 use crate::facts::record::Record;
+use crate::facts::verdict::Judgement;
 use std::time::Duration;
 
 pub struct Reporter<'a> {
@@ -25,6 +26,7 @@ pub struct Reporter<'a> {
     shows_progress: bool,
     termination: termination::Message,
     ending: Option<Ending>,
+    judgement: Option<Judgement>,
 }
 
 impl<'a> Reporter<'a> {
@@ -46,6 +48,7 @@ impl<'a> Reporter<'a> {
             shows_progress,
             termination: termination::Message::default(),
             ending: None,
+            judgement: None,
         }
     }
 
@@ -104,6 +107,10 @@ impl<'a> Reporter<'a> {
         self.ending = Some(ending);
     }
 
+    pub fn judged(&mut self, judgement: Judgement) {
+        self.judgement = Some(judgement);
+    }
+
     /// Returns when to call it again, if there is a terminal to show progress on.
     pub fn progress(&mut self, now: Time) -> Option<Time> {
         let timeline = self.timeline.as_ref().filter(|_| self.shows_progress)?;
@@ -118,15 +125,16 @@ impl<'a> Reporter<'a> {
     pub fn finish(&mut self, now: Time, record: &Record) -> u8 {
         let Some(ending) = self.ending else { return 0 };
         let at = self.began.map(|began| now.saturating_sub(began));
-        if let Some((timeline, verdict)) = self.timeline.as_ref().zip(ending.verdict) {
+        let code = self.judgement.as_ref().map_or(ending.code, |it| u8::from(!it.verdict.passed()));
+        if let Some((timeline, judgement)) = self.timeline.as_ref().zip(self.judgement.as_ref()) {
             // No platform is waiting for a rehearsal, so its result can wait for a slow reader.
             self.log.stderr.patience = Duration::from_secs(5);
-            let verdict = timeline.verdict(&ending, verdict, self.config);
+            let verdict = verdict::line(judgement, &ending, record, &timeline.of_jvms, self.config);
             if self.log.style.json {
                 self.log.write(verdict, at);
             } else {
                 let clear = if self.shows_progress { "\x1b[K" } else { "" };
-                for line in timeline.render(&ending, &verdict) {
+                for line in timeline.render(&ending, &judgement.verdict, &verdict.message) {
                     self.log.stderr.write([clear, &line, "\n"].concat().as_bytes(), true);
                 }
             }
@@ -134,11 +142,8 @@ impl<'a> Reporter<'a> {
         // An inner drainit has written its own.
         let is_repeat = self.config.outer && ending.cause == Cause::Exited;
         if !is_repeat && (self.log.style.json || self.log.style.level >= Level::Info) {
-            self.log.write_last(
-                with_record(exit_line(ending.exit_code(), ending.cause), record, self.config),
-                at,
-            );
+            self.log.write_last(with_record(exit_line(code, ending.cause), record, self.config), at);
         }
-        ending.exit_code()
+        code
     }
 }

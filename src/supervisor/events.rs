@@ -5,6 +5,7 @@ use crate::facts::event::{Event, Origin, Received};
 use crate::facts::process::Pid;
 use crate::facts::signal::{Signal, Signals};
 use crate::ready::endpoint::Endpoint;
+use crate::sys::load::Keeper;
 use crate::sys::signals::{self, Info};
 use crate::sys::witness::Reach;
 use crate::sys::{children, procfs};
@@ -24,8 +25,8 @@ const FALLBACK_POLL: Duration = Duration::from_millis(10);
 enum Subject {
     Exit(Pid),
     HeldPipe,
-    /// Each turn looks for an answer.
-    Jvm,
+    /// From a JVM or the load. Each turn looks for one.
+    Answer,
     Probe,
 }
 
@@ -66,8 +67,14 @@ impl Supervisor<'_> {
         {
             self.answer_probes();
         }
-        let exited = self.watched.extract_if(.., |watched| ready.contains(&Subject::Exit(watched.pid)));
-        for event in Vec::from_iter(exited.map(|watched| Event::WatchedExit(watched.pid, watched.status()))) {
+        let mut events = Vec::new();
+        let followed_exit: fn(_, _) -> _ = Event::FollowedExit;
+        for (list, event) in [(&mut self.followed, followed_exit), (&mut self.watched, Event::WatchedExit)] {
+            for exited in list.extract_if(.., |watched| ready.contains(&Subject::Exit(watched.pid))) {
+                events.push(event(exited.pid, exited.status()));
+            }
+        }
+        for event in events {
             self.read_clock();
             self.tell(event);
         }
@@ -76,11 +83,16 @@ impl Supervisor<'_> {
 
     /// All that drainit waits to read, but for signals.
     fn descriptors(&self) -> impl Iterator<Item = (Subject, BorrowedFd<'_>)> {
-        let exits = self.watched.iter().map(|watched| (Subject::Exit(watched.pid), watched.as_fd()));
+        let answers = self.jvms.sockets().chain(self.load.iter().map(Keeper::descriptor));
+        let exits = self
+            .watched
+            .iter()
+            .chain(&self.followed)
+            .map(|watched| (Subject::Exit(watched.pid), watched.as_fd()));
         let pipes = self.held_pipes.to_empty().map(|fd| (Subject::HeldPipe, fd));
         exits
             .chain(pipes)
-            .chain(self.jvms.sockets().map(|fd| (Subject::Jvm, fd)))
+            .chain(answers.map(|fd| (Subject::Answer, fd)))
             .chain(self.endpoint.iter().flat_map(Endpoint::sockets).map(|fd| (Subject::Probe, fd)))
     }
 

@@ -22,6 +22,7 @@ use crate::sys::fault::Guard;
 use crate::sys::glance::Glance;
 use crate::sys::held_pipes::HeldPipes;
 use crate::sys::jvm::Readers;
+use crate::sys::load::Keeper;
 use crate::sys::sockets::PortWatch;
 use crate::sys::watch::Watched;
 use crate::sys::witness::Witnesses;
@@ -56,6 +57,8 @@ pub struct Supervisor<'a> {
 
     signal_fd: Option<OwnedFd>,
     watched: Vec<Watched>,
+    followed: Vec<Watched>,
+    load: Option<Keeper>,
     held_pipes: HeldPipes,
     endpoint: Option<Endpoint>,
     port_watches: Vec<PortWatch>,
@@ -90,7 +93,7 @@ impl<'a> Supervisor<'a> {
         // drainit must not keep busy what the app lets go of: a descriptor, a mount.
         let listener = endpoint.as_ref().map(|endpoint| endpoint.listener().as_raw_fd());
         descriptors::close_inherited(&Vec::from_iter(witnesses.sockets().chain(listener)));
-        if config.pre_stop.is_none() && config.post_stop.is_none() {
+        if config.pre_stop.is_none() && config.post_stop.is_none() && config.load.is_none() {
             let _ = unistd::chdir(c"/");
         }
         Supervisor {
@@ -111,6 +114,8 @@ impl<'a> Supervisor<'a> {
             over: false,
             signal_fd: None,
             watched: Vec::new(),
+            followed: Vec::new(),
+            load: None,
             held_pipes: HeldPipes::default(),
             endpoint,
             port_watches: Vec::new(),
@@ -138,6 +143,7 @@ impl<'a> Supervisor<'a> {
             }
             self.act();
         }
+        self.load = None;
         let code = self.reporter.finish(self.now, self.model.record());
         self.jvms.clean_up();
         drop(self.witnesses);
@@ -150,6 +156,10 @@ impl<'a> Supervisor<'a> {
     fn act(&mut self) {
         if let Some(answer) = self.jvms.answer(self.start) {
             self.tell(answer);
+        }
+        if let Some(result) = self.load.as_ref().and_then(Keeper::result) {
+            self.load = None;
+            self.tell(Event::LoadEnded(result));
         }
         self.reap();
         if self.model.is_stopping() {
@@ -204,10 +214,15 @@ impl<'a> Supervisor<'a> {
                 return Some(Event::Glanced(self.glance.take(self.place.pid, pid)));
             }
             Action::Watch(pids) => return self.watch(pids),
+            Action::Follow(pid) => self.followed.extend(Watched::new(pid)),
             Action::HoldPipes(pipes) => self.held_pipes.hold(pipes),
             Action::CheckPorts => return Some(Event::PortsChecked(self.check_ports())),
             Action::AskJvm(id, question) => return self.jvms.ask(id, question),
             Action::RunHook(kind) => return Some(Event::HookStarted(self.launcher.hook(kind))),
+            Action::RunLoad => match self.launcher.load() {
+                Ok(keeper) => self.load = Some(keeper),
+                Err(errno) => return Some(Event::LoadEnded(Err(errno))),
+            },
             Action::Suspend(signal) => signals::suspend(signal),
             Action::ForgetOomKills(at_most) => self.oom_counter.as_mut()?.forget(at_most),
             Action::Note(note) => self.reporter.note(&note, now),
@@ -216,6 +231,7 @@ impl<'a> Supervisor<'a> {
                 self.interrupted = ending.interrupted;
                 self.reporter.ended(ending, now);
             }
+            Action::Judge(judgement) => self.reporter.judged(judgement),
             Action::Exit => self.over = true,
         }
         None

@@ -8,7 +8,7 @@ use nix::fcntl::OFlag;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::unistd;
 use std::ffi::c_long;
-use std::os::fd::{AsFd, OwnedFd};
+use std::os::fd::{AsFd, BorrowedFd};
 use std::sync::Mutex;
 
 /// How many times `PATIENCE` a child gets, if all that it lacks is a CPU.
@@ -64,7 +64,7 @@ pub(super) fn fork_and_listen(
     drop(writer);
     let listen = || {
         let reader = reader?;
-        wait_for_answer(pid, &reader);
+        wait_for_answer(pid, reader.as_fd());
         let mut answer = vec![0; 4096];
         let length = unistd::read(&reader, &mut answer).ok()?;
         answer.truncate(length);
@@ -74,9 +74,9 @@ pub(super) fn fork_and_listen(
 }
 
 /// Waits until there is something to read, or the child has slept for too long.
-pub(super) fn wait_for_answer(pid: Pid, from: &OwnedFd) {
+pub(super) fn wait_for_answer(pid: Pid, from: BorrowedFd) {
     let patience = PollTimeout::try_from(2 * PATIENCE).unwrap_or(PollTimeout::ZERO);
-    let has_answered = || poll(&mut [PollFd::new(from.as_fd(), PollFlags::POLLIN)], patience) == Ok(1);
+    let has_answered = || poll(&mut [PollFd::new(from, PollFlags::POLLIN)], patience) == Ok(1);
     (0..ROUNDS).find(|_| has_answered() || !is_runnable(format!("/proc/{pid}/status").as_bytes()));
 }
 

@@ -40,7 +40,7 @@ impl Messenger {
         drop(its_end);
         // A hook is killed by its group, so that must exist first.
         if is_hook {
-            helper::wait_for_answer(pid, &pipe);
+            helper::wait_for_answer(pid, pipe.as_fd());
         }
         Ok(Messenger { pid, standing, pipe })
     }

@@ -19,6 +19,7 @@ pub mod inet;
 pub mod injection;
 pub mod jvm;
 pub mod kill;
+pub mod load;
 pub mod mark;
 pub mod messenger;
 pub mod net_tables;

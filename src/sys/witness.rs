@@ -8,7 +8,7 @@ use crate::facts::signal::{Signal, Signals};
 use nix::poll::poll;
 use nix::sys::socket::{self, AddressFamily, MsgFlags, SockFlag, SockType};
 use nix::unistd::{chdir, getpid, getppid, setsid};
-use std::os::fd::{AsRawFd, OwnedFd, RawFd};
+use std::os::fd::{AsFd, AsRawFd, OwnedFd, RawFd};
 use std::time::Duration;
 
 #[derive(PartialEq)]
@@ -110,7 +110,7 @@ impl Witness {
         }
         // It sleeps while it waits for the signal, which must not count as being stuck.
         for _ in 0..=u8::from(may_be_on_its_way) {
-            helper::wait_for_answer(self.pid, &self.socket);
+            helper::wait_for_answer(self.pid, self.socket.as_fd());
         }
         socket::recv(socket, &mut answer, flags) == Ok(1) && answer == [1]
     }

@@ -1,4 +1,4 @@
-//! Exit codes, who is named at a kill, and a rehearsal's verdict.
+//! Exit codes, and who is named at a kill.
 
 use crate::sim::program::{Step::*, *};
 use crate::sim::timeline::{check, check_only};
@@ -252,56 +252,6 @@ fn the_kill_reaches_the_whole_tree_and_waits_little() {
 }
 
 #[test]
-fn a_rehearsal_passes_only_an_app_that_handles_the_stop() {
-    let rehearse = |command| run(command).with("--rehearse --after 1");
-    let on_port =
-        |listening| World { listening, horizon: 200_000, ..run(app()).with("--rehearse --port 80 --idle 0") };
-    let master = program("master", [on_stop([Exit(0)]), Fork(plain("worker")), Serve]);
-    let npm = |child| program("npm", [on_stop([DieOf(TERM)]), Run(child)]);
-    check_only(
-        "stopping,Listening,PortUnknown,exit",
-        [
-            (rehearse(app()), "1000: stopping TERM 6000; 1500: exit 0 Handled"),
-            (rehearse(app()).with("--stop-on QUIT"), "1000: stopping QUIT 6000; 1500: exit 0 Handled"),
-            (on_port(3000..FOR_EVER), "3000: Listening, stopping TERM 6000; 3500: exit 0 Handled"),
-            (
-                on_port(0..FOR_EVER).with("--after 2"),
-                "0: Listening; 2000: stopping TERM 6000; 2500: exit 0 Handled",
-            ),
-            (on_port(0..0), "120000: stopping TERM 6000; 120500: exit 1 NeverListened"),
-        ],
-    );
-    check_only(
-        "exit",
-        [
-            (rehearse(stuck("app")), "7000: exit 1 KilledAtDeadline"),
-            (rehearse(job("app", 500, 0)), "500: exit 1 ExitedEarly"),
-            (rehearse(raises(100, SEGV)), "1100: exit 1 Crashed"),
-            (rehearse(plain("app")), "1000: exit 1 Unhandled by app"),
-            (rehearse(plain("sleep")), "1000: exit 1 Unhandled by sleep"),
-            (rehearse(sh([Start(app()), Run(plain("other"))])), "1500: exit 1 Unhandled by other"),
-            (rehearse(npm(app())), "1500: exit 0 Handled"),
-            (rehearse(npm(plain("node"))), "1000: exit 1 Unhandled by node"),
-            (rehearse(npm(plain("sleep"))), "1000: exit 1 Unhandled by npm"),
-            (
-                rehearse(sh([Daemon(app()), Exec(plain("tail"))]))
-                    .with("--delay 3")
-                    .pre_stop(job("hook", 100, 0))
-                    .at(1050, SendTo("app", TERM)),
-                "1600: exit 0 Handled",
-            ),
-            (rehearse(plain("app")).with("--stop-signal QUIT"), "1000: exit 1 Unhandled by app"),
-            (rehearse(raises(10, TERM)).with("--stop-signal QUIT"), "1010: exit 1 Unhandled by app"),
-            (rehearse(sh([Daemon(app()), Exec(raises(10, TERM))])), "1530: exit 1 Unhandled by app"),
-            (rehearse(master), "1020: exit 0 Handled"),
-            // A server may end its clean shutdown by raising the signal again. A runtime does so at once.
-            (rehearse(raises(300, TERM)), "1300: exit 0 Handled"),
-            (rehearse(raises(10, TERM)), "1010: exit 1 Unhandled by app"),
-        ],
-    );
-}
-
-#[test]
 fn a_logger_that_is_killed_is_named_even_if_it_is_a_shell() {
     let command = sh([Pipe(app(), program("bash", [MakeHeadway, BehindUntil(9000), ReadToEnd, Serve]))]);
     check_only("killed bash,exit", [(stop(command), "7000: killed bash Reader 6000, exit 7")]);
@@ -388,10 +338,4 @@ fn signals_are_sorted_by_what_they_do() {
 fn su_does_not_stand_for_an_app_behind_a_shell() {
     let run = stop(sh([LogTo(tee()), Exec(su(behind_sh(server("app", 500, 0))))])).play();
     assert_eq!(run.ending().unwrap().1.code, 0);
-}
-
-#[test]
-fn a_rehearsal_does_not_take_its_hook_for_an_app() {
-    let world = run(behind_sh(plain("sleep"))).with("--rehearse --after 1 --signal-by 0");
-    check_only("ending", [(world.pre_stop(plain("hook")), "1000: ending Stopped sh 0/6000")]);
 }

@@ -107,19 +107,19 @@ fn a_rehearsal_judges_by_why_the_hooks_wait_ended() {
     check_only(
         "jvm,exit",
         [
-            (rehearse(1, |_| tasks(2)), "2001: jvm Cut 2, exit 1 CutTasks by java"),
+            (rehearse(1, |_| tasks(2)), "2001: jvm Cut 2, exit 1 Cut (jvm Cut 2)"),
             (rehearse(1, |_| tasks(0)), "2001: jvm Untested 0, exit 0 Handled"),
             (rehearse(500, |now| tasks((now < 2400).into())), "2500: exit 0 Handled"),
             (rehearse(500, |_| tasks(2)), "2500: jvm MaybeCut 2, exit 0 Handled"),
             (
                 rehearse(500, |now| with_hook(now, Wait::None, None)),
-                "2500: jvm Cut 2, exit 1 CutTasks by java",
+                "2500: jvm Cut 2, exit 1 Cut (jvm Cut 2)",
             ),
             (rehearse(500, |now| with_hook(now, Wait::Untimed, None)), "2500: exit 0 Handled"),
             (rehearse(500, |now| with_hook(now, Wait::Timed, Some(9000))), "2500: exit 0 Handled"),
             (
                 rehearse(500, |now| with_hook(now, Wait::Timed, Some(2499))),
-                "2500: jvm CutByTimeout 2, exit 1 CutTasks by java",
+                "2500: jvm CutByTimeout 2, exit 1 Cut (jvm CutByTimeout 2)",
             ),
             (rehearse(500, |now| with_hook(now, Wait::Timed, None)), "2500: jvm MaybeCut 2, exit 0 Handled"),
             (
@@ -134,11 +134,11 @@ fn a_rehearsal_judges_by_why_the_hooks_wait_ended() {
             ),
             (
                 run(sh([Run(job("migrate", 3000, 0)), Exec(app())])).with("--rehearse --finish-jobs"),
-                "3000: exit 0 Handled",
+                "3000: exit 0 Drained",
             ),
             (
                 run(sh([Run(job("migrate", 30_000, 0)), Exec(app())])).with("--rehearse --finish-jobs"),
-                "7750: exit 1 Unhandled by migrate",
+                "7750: exit 1 Cut (job migrate StillRunning)",
             ),
         ],
     );

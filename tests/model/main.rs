@@ -22,6 +22,7 @@ mod properties;
 mod random;
 mod readiness;
 mod record;
+mod rehearsal;
 mod servers;
 mod sim;
 mod stages;

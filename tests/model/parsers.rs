@@ -424,7 +424,7 @@ fn printable_text_is_kept_and_the_rest_is_escaped() {
 
 const SETTINGS: &str = "deadline=1m30s deadline=never stop-on=TERM,RTMIN+3 stop-signal=quit scope=group follow=1 \
     rewrite=15:3,HUP:0 success=143 ready=[::1]:8081 pre-stop=./a;b delay=1.5 port=8080/tcp idle=500ms \
-    wait-for=closed signal-by=PT2S dump-signal=RTMAX-1 post-stop=true post-stop-time=2 rehearse=on after=.5 probe=1 \
+    wait-for=closed signal-by=PT2S dump-signal=RTMAX-1 post-stop=true post-stop-time=2 rehearse=on after=.5 load=true probe=1 \
     log-format=json verbose=2 quiet=yes parent-death=9 pause=1 delay=18446744073709551615.999999999s1ns";
 const WORDS: &str = "-- - -vv -g -cs -r -r15:0 -e -e=1 -p -L -h --version --deadline --delay 5 app é";
 

@@ -247,6 +247,8 @@ fn bad_settings_get_one_line_and_125_before_anything_starts() {
         ("drainit --idle 2", "--idle does nothing without --port"),
         ("drainit --wait-for closed", "without --port"),
         ("drainit --after 2", "without --rehearse"),
+        ("drainit --load true", "without --rehearse"),
+        ("drainit --rehearse --load http://localhost/", "no URL"),
         ("drainit --post-stop-time 2", "without --post-stop"),
         ("drainit --post-stop true --post-stop-time 9", "Set --deadline too"),
         ("drainit --ready 80 --port 80", "another port"),

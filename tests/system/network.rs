@@ -378,7 +378,7 @@ fn if_the_kernel_will_not_answer_at_all_the_stop_waits_until_signal_by() {
 
 #[test]
 fn a_rehearsal_waits_for_the_port() {
-    let (_sandbox, run) = serve("--rehearse --port 8080 --idle .1");
+    let (_sandbox, run) = serve("--rehearse -e 7 --port 8080 --idle .1");
     std::thread::sleep(Duration::from_millis(2500));
     assert_eq!(run.so_far().events, "app ready\n");
     let _listener = TcpListener::bind("127.0.0.1:8080").unwrap();

@@ -1,7 +1,7 @@
 //! The exit code and its cause, from what happened along the way.
 
+#[expect(dead_code, reason = "nothing reads a claim's response")]
 mod claims;
-mod verdict;
 
 use super::command::Command;
 use super::deadline::Killed;
@@ -17,7 +17,6 @@ use crate::facts::process::{Process, Status, Who};
 use crate::facts::progress::Progress;
 use crate::facts::signal::Signal;
 use claims::Claims;
-use verdict::Seen;
 
 #[derive(Default)]
 pub struct Exit {
@@ -28,7 +27,6 @@ pub struct Exit {
     killed: Option<Killed>,
     /// What the terminal or the platform sent the app itself.
     from_outside: Option<Signal>,
-    seen: Seen,
 }
 
 /// What COMMAND's own status counts for.
@@ -78,22 +76,6 @@ impl Exit {
         self.from_outside = Some(signal);
     }
 
-    pub fn record_never_listened(&mut self) {
-        self.seen.never_listened = true;
-    }
-
-    pub fn record_lost_app(&mut self) {
-        self.seen.lost_app = true;
-    }
-
-    pub fn record_finished_jobs(&mut self) {
-        self.seen.finished_jobs = true;
-    }
-
-    pub fn record_cut_tasks(&mut self, jvm: Option<Who>) {
-        self.seen.cut_tasks = jvm;
-    }
-
     /// The process that decides the code, and how it ended.
     fn decider(&self, command: &Command, plan: &Plan) -> (Who, Status) {
         let claimed = self.claims.best().map(|claim| (claim.who, claim.status));
@@ -134,7 +116,7 @@ impl Exit {
             code => code,
         };
         let is_ctrl_c = status.signal() == Some(Signal::INT) && turn.place.terminal_group.is_some();
-        let mut ending = Ending {
+        Ending {
             code,
             cause,
             who,
@@ -150,11 +132,7 @@ impl Exit {
                 && config.rehearse.is_none(),
             took: turn.now.saturating_sub(plan.began),
             deadline: plan.length,
-            verdict: None,
-        };
-        let seen = Seen { was_requested, killed_any: self.killed.is_some(), ..self.seen };
-        ending.verdict = config.rehearse.map(|_| verdict::judge(&ending, seen, &self.claims));
-        ending
+        }
     }
 
     fn explanation(&self, cause: Cause, status: Status) -> Option<Explanation> {

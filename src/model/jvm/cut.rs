@@ -14,7 +14,7 @@ const REACTION: Duration = Duration::from_millis(250);
 pub struct Record {
     /// The last look that worked, and when it was asked for.
     last: Option<(Box<Sight>, Time)>,
-    saw_tasks: bool,
+    pub saw_tasks: bool,
     /// When the hook's timed wait runs out.
     wakes_at: Option<Time>,
     /// One timed wait has followed another, so the hook may be asking in a loop whether the tasks are done.

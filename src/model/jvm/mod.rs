@@ -184,18 +184,17 @@ impl Jvms {
         }
     }
 
-    /// The app is over. In a rehearsal, returns a JVM whose exit cut tasks.
-    pub fn conclude(&mut self, turn: &mut Turn) -> Option<Who> {
+    /// The app is over. In a rehearsal, notes what became of each JVM's tasks, and returns whether there were any.
+    pub fn conclude(&mut self, turn: &mut Turn) -> bool {
         turn.timers.set(Timer::Jvm, None);
-        let mut culprit = None;
+        let mut saw_tasks = false;
         for mut jvm in std::mem::take(&mut self.all).into_iter().filter(|_| turn.config.rehearse.is_some()) {
+            saw_tasks |= jvm.record.saw_tasks;
             if let Some((finding, sight)) = jvm.record.judge(turn.now) {
                 jvm.note(turn, finding, sight);
-                culprit =
-                    culprit.or(matches!(finding, Finding::Cut | Finding::CutByTimeout).then_some(jvm.who));
             }
         }
-        culprit
+        saw_tasks
     }
 }
 

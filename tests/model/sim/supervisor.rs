@@ -11,9 +11,10 @@ use drainit::facts::connection::{Connection, Traffic};
 use drainit::facts::ending::OomKills;
 use drainit::facts::event::{Event, Findings, Origin, Received};
 use drainit::facts::note::HookKind;
-use drainit::facts::process::{Id, Kind};
+use drainit::facts::process::{Id, Kind, Status};
 use drainit::facts::signal::{Signal, Signals};
 use drainit::facts::tree::Tree;
+use drainit::facts::verdict::Judgement;
 use drainit::model::{Model, scan};
 use nix::errno::Errno;
 use std::ops::Range;
@@ -58,6 +59,7 @@ pub struct Run {
     pub scans: Vec<(Time, Scan)>,
     pub failed_scans: u32,
     pub most_watched: usize,
+    pub judgement: Option<Judgement>,
     pub record: drainit::facts::record::Record,
 }
 
@@ -66,6 +68,8 @@ struct Supervisor<'a> {
     run: Run,
     next_event: usize,
     watched: Vec<usize>,
+    followed: Vec<usize>,
+    load_ends: Option<Time>,
     may_have_zombies: bool,
     owed: Signals,
     turns_awake: u32,
@@ -91,6 +95,7 @@ impl World {
             idle_wakes: 0,
             scans: Vec::new(),
             most_watched: 0,
+            judgement: None,
             record: Default::default(),
             failed_scans: 0,
         };
@@ -100,6 +105,8 @@ impl World {
             run,
             next_event: 0,
             watched,
+            followed: Vec::new(),
+            load_ends: None,
             owed,
             may_have_zombies: true,
             turns_awake: 0,
@@ -120,15 +127,22 @@ impl Supervisor<'_> {
             }
             self.wait();
             let tasks = &self.run.kernel.tasks;
-            let exited =
-                self.watched.extract_if(.., |index| !tasks[*index].is_alive()).map(|index| &tasks[index]);
+            let exited = |list: &mut Vec<usize>| {
+                Vec::from_iter(list.extract_if(.., |index| !tasks[*index].is_alive()))
+                    .into_iter()
+                    .map(|index| &tasks[index])
+            };
             // Only a recent kernel tells the status of a process that another has reaped.
             let status = |task: &Task| {
                 task.death
                     .filter(|_| task.reaped.is_none() || self.run.world.tells_status)
                     .map(|(_, status)| status)
             };
-            for event in Vec::from_iter(exited.map(|task| Event::WatchedExit(task.pid, status(task)))) {
+            let followed = exited(&mut self.followed).map(|task| Event::FollowedExit(task.pid, status(task)));
+            let watched = exited(&mut self.watched).map(|task| Event::WatchedExit(task.pid, status(task)));
+            let load = self.load_ends.take_if(|at| *at <= self.run.kernel.now);
+            let load = load.map(|_| Event::LoadEnded(Ok(Status::Exited(self.run.world.load.1))));
+            for event in Vec::from_iter(followed.chain(watched).chain(load)) {
                 self.tell(event);
             }
             // One signal a turn. SIGCHLD's number is above those that matter here.
@@ -144,7 +158,7 @@ impl Supervisor<'_> {
     }
 
     fn is_stirred(&self) -> bool {
-        self.watched.iter().any(|&index| !self.run.kernel.tasks[index].is_alive())
+        self.watched.iter().chain(&self.followed).any(|&index| !self.run.kernel.tasks[index].is_alive())
     }
 
     fn has_news(&self) -> bool {
@@ -157,7 +171,7 @@ impl Supervisor<'_> {
 
     fn wait(&mut self) {
         let (began, horizon) = (self.now(), ms(self.run.world.horizon));
-        let until = self.model.wake_at().map_or(horizon, |at| at.min(horizon));
+        let until = self.model.wake_at().into_iter().chain(self.load_ends).fold(horizon, Time::min);
         while !self.has_news() && self.now() < until {
             let next = [self.run.kernel.next_due().map(|due| due.0), self.next_event().map(|event| event.0)];
             self.pass_until(next.into_iter().flatten().fold(until, Time::min));
@@ -277,6 +291,18 @@ impl Supervisor<'_> {
                 self.run.records.push((self.now(), Record::Action(action)));
                 let sight = (self.run.world.jvm)(self.now().as_millis() as u64)?;
                 return Some(Event::JvmAnswered(id, Box::new(sight)));
+            }
+            Action::Follow(pid) => {
+                self.followed.extend(self.run.kernel.find(pid).filter(|_| self.run.world.has_pidfd));
+                return None;
+            }
+            Action::RunLoad => {
+                self.load_ends = Some(self.now() + ms(self.run.world.load.0));
+                return None;
+            }
+            Action::Judge(judgement) => {
+                self.run.judgement = Some(judgement);
+                return None;
             }
             Action::RunHook(kind) => {
                 let World { pre_stop, post_stop, .. } = &self.run.world;

@@ -4,11 +4,13 @@ use super::supervisor::{Record, Run};
 use super::world::World;
 use drainit::facts::Time;
 use drainit::facts::action::{Action, Target};
-use drainit::facts::ending::{Cause, Ending, Explanation, Verdict};
+use drainit::facts::ending::{Cause, Ending, Explanation};
+use drainit::facts::load::Load;
 use drainit::facts::note::{HookKind, Note, Why};
 use drainit::facts::process::Who;
 use drainit::facts::progress::Progress;
 use drainit::facts::signal::Signal;
+use drainit::facts::verdict::{Judgement, Verdict};
 
 /// Rounded, since a look takes a moment.
 fn millis(time: &Time) -> u128 {
@@ -84,8 +86,24 @@ fn note_in_words(note: &Note) -> String {
         Note::Crashed(who, status, _) => format!("crashed {} {}", who.name, status.code()),
         Note::Job(who, news) => format!("job {} {news:?}", who.name),
         Note::Jvm(_, finding, sight) => format!("jvm {finding:?} {}", sight.tasks),
+        Note::Load(Load::Ended { result, .. }) => {
+            format!("load {}", result.map_or("unstartable".into(), |status| status.code().to_string()))
+        }
+        Note::Load(_) => "load starts".into(),
         Note::KilledMore(count) => format!("killed {count} more"),
         note => format!("{note:?}"),
+    }
+}
+
+fn verdict_in_words(verdict: &Verdict) -> String {
+    let of = |word, who: Who| format!("{word} by {}", who.name);
+    match verdict {
+        Verdict::Unhandled(culprit) => of("Unhandled", culprit.who),
+        Verdict::Crashed(culprit) => of("Crashed", culprit.who),
+        Verdict::Failed(culprit) => of("Failed", culprit.who),
+        Verdict::Cut(note) => format!("Cut ({})", note_in_words(note)),
+        Verdict::HookFailed(note) => format!("HookFailed ({})", note_in_words(note)),
+        verdict => format!("{verdict:?}"),
     }
 }
 
@@ -136,12 +154,12 @@ impl Run {
             Record::Action(Action::Report(ending)) => ending_in_words(ending),
             Record::Action(Action::Exit) => {
                 let (_, ending) = self.ending().expect("an exit with no report");
-                let verdict = ending.verdict.map_or(String::new(), |verdict| match verdict {
-                    Verdict::Unhandled(who) => format!(" Unhandled by {}", who.name),
-                    Verdict::CutTasks(who) => format!(" CutTasks by {}", who.name),
-                    verdict => format!(" {verdict:?}"),
-                });
-                format!("exit {}{verdict}", ending.exit_code())
+                match &self.judgement {
+                    Some(Judgement { verdict, .. }) => {
+                        format!("exit {} {}", u8::from(!verdict.passed()), verdict_in_words(verdict))
+                    }
+                    None => format!("exit {}", ending.code),
+                }
             }
             Record::Action(Action::ForgetOomKills(1)) => "forget one OOM kill".into(),
             Record::Action(Action::ForgetOomKills(_)) => "forget all OOM kills".into(),

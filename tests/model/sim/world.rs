@@ -47,6 +47,8 @@ pub struct World {
     /// `Err` can't be started.
     pub pre_stop: Option<Result<Program, ()>>,
     pub post_stop: Option<Result<Program, ()>>,
+    /// How long `--load` takes, and its exit code.
+    pub load: (u64, u8),
     pub events: Vec<(u64, Outside)>,
 
     pub listening: Range<u64>,
@@ -84,6 +86,7 @@ pub fn run(command: Program) -> World {
         command: Ok(command),
         pre_stop: None,
         post_stop: None,
+        load: (0, 0),
         events: Vec::new(),
         listening: 0..FOR_EVER,
         busy: 0..0,

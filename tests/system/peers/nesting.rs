@@ -104,7 +104,7 @@ fn an_option_belongs_to_the_drainit_that_it_was_given_to() {
     let outcome = stop(&sandbox, &["drainit", "-e", "7", "--", "drainit", "--"], &[], &["app", "100"]);
     assert_eq!((outcome.code, outcome.events), (0, ONCE.replace("stop 7", "stop 0")));
 
-    let line = "exec timeout -s KILL 50 drainit --rehearse --after 3 -- drainit -- app 0";
+    let line = "exec timeout -s KILL 50 drainit --rehearse --after 3 -e 7 -- drainit -- app 0";
     let outcome = sandbox.shell(line).finish();
     assert_eq!((outcome.code, outcome.events.as_str()), (0, "app ready\napp got TERM\napp done\n"));
 }

@@ -25,8 +25,14 @@ fn drains_and_passes(sandbox: &Sandbox, command: &str, would_exit: i32) {
 }
 
 #[track_caller]
-fn fails_unhandled(sandbox: &Sandbox, command: &str, program: &str) {
-    rehearse(sandbox, REHEARSE, command, 1, &[&format!("FAIL {program} (pid "), "without handling"]);
+fn passes_only_when_drained(sandbox: &Sandbox, command: &str, program: &str) {
+    rehearse(sandbox, REHEARSE, command, 0, &["PASS", "needed no handler"]);
+    // With no port to wait for, the test says when the app is up.
+    for form in Form::BOTH {
+        let run = form.start(sandbox, "drainit --rehearse --after 1h", command);
+        support::eventually("the port", || support::real::is_listening(8080).then_some(()));
+        run.stop().assert_ends(1, &[&format!("FAIL {program} (pid "), "without handling", "add --port"]);
+    }
 }
 
 #[test]
@@ -35,7 +41,7 @@ fn a_jvm_with_and_without_a_hook() {
     drains_and_passes(&sandbox, &format!("{JAVA} drain"), 143);
     // With no work in flight, only -Xrs makes it die of the signal.
     rehearse(&sandbox, REHEARSE, &format!("{JAVA} none"), 0, &["PASS", "ran no task"]);
-    fails_unhandled(&sandbox, &format!("{} drain", JAVA.replace("java", "java -Xrs")), "java");
+    passes_only_when_drained(&sandbox, &format!("{} drain", JAVA.replace("java", "java -Xrs")), "java");
 }
 
 #[test]
@@ -57,20 +63,20 @@ fn node() {
     let sandbox = setup::node();
     drains_and_passes(&sandbox, "node server.js", 0);
     sandbox.write("server.js", NO_HANDLER);
-    fails_unhandled(&sandbox, "node server.js", "node");
+    passes_only_when_drained(&sandbox, "node server.js", "node");
 }
 
 #[test]
 fn npm_start() {
     let sandbox = setup::node();
-    drains_and_passes(&sandbox, "npm start", 143);
+    drains_and_passes(&sandbox, "npm start", 0);
     sandbox.write("server.js", NO_HANDLER);
-    fails_unhandled(&sandbox, "npm start", "node");
+    passes_only_when_drained(&sandbox, "npm start", "node");
 }
 
 #[test]
 fn python() {
     let sandbox = setup::python();
     drains_and_passes(&sandbox, "/usr/bin/python3 drain.py", 0);
-    fails_unhandled(&sandbox, "/usr/bin/python3 -m http.server --bind 127.0.0.1 8080", "python3");
+    passes_only_when_drained(&sandbox, "/usr/bin/python3 -m http.server --bind 127.0.0.1 8080", "python3");
 }

@@ -29,7 +29,7 @@ fn has_colour(shown: &str) -> bool {
 #[test]
 fn a_terminal_gets_progress_and_colour() {
     for variable in ["", "NO_COLOR="] {
-        let shown = rehearse(&format!("{variable} drainit --rehearse app 1500"));
+        let shown = rehearse(&format!("{variable} drainit --rehearse -e 7 app 1500"));
         assert!(shows_progress(&shown) && has_colour(&shown), "{shown:?}");
         assert!(shown.contains("32mPASS"), "{shown:?}");
     }
@@ -37,13 +37,14 @@ fn a_terminal_gets_progress_and_colour() {
 
 #[test]
 fn no_color_leaves_only_the_progress() {
-    let shown = rehearse("NO_COLOR=1 drainit --rehearse app 1500");
+    let shown = rehearse("NO_COLOR=1 drainit --rehearse -e 7 app 1500");
     assert!(shows_progress(&shown) && !has_colour(&shown), "{shown:?}");
 }
 
 #[test]
 fn a_pipe_and_json_get_neither() {
-    for command in ["drainit --rehearse app 2>&1 | cat", "drainit --rehearse --log-format json app"] {
+    for command in ["drainit --rehearse -e 7 app 2>&1 | cat", "drainit --rehearse -e 7 --log-format json app"]
+    {
         let shown = rehearse(command);
         assert!(shown.contains("handled") && !shown.contains(['\x1b', '\r']), "{shown:?}");
     }
@@ -52,7 +53,7 @@ fn a_pipe_and_json_get_neither() {
 /// tmux plays the terminal, so this is the screen as a person sees it.
 #[test]
 fn progress_does_not_run_into_the_apps_lines() {
-    let pane = "drainit --rehearse app; echo over; sleep 120";
+    let pane = "drainit --rehearse -e 7 app; echo over; sleep 120";
     let ended = "timeout 60 sh -c 'until tmux -S socket capture-pane -p | grep -q ^over; do sleep .1; done'";
     let script =
         format!("tmux -S socket new -d -x 80 -y 40 '{pane}'; {ended}; tmux -S socket capture-pane -p");

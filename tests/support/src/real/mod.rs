@@ -8,6 +8,7 @@ mod runners;
 mod servers;
 mod stop;
 
+pub use gate::is_listening;
 pub use machine::conda;
 pub use row::{Remedy, Row};
 pub use stop::{Init, Stop};
