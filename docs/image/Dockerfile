@@ -1,5 +1,4 @@
-# An image that holds only /drainit, for `COPY --from`. After scripts/dist:
-#   docker build -f docs/image/Dockerfile -t drainit dist
+# An image that holds only /drainit, for `COPY --from`. scripts/image builds it.
 FROM scratch
 ARG ARCH=x86_64
 COPY drainit-${ARCH} /drainit

@@ -2,6 +2,9 @@
 
 use std::time::Duration;
 
+// drainit's raw calls take two longs. A 32-bit libc with a 64-bit `time_t` would hand them something else.
+const _: () = assert!(size_of::<libc::timespec>() == 2 * size_of::<libc::c_long>());
+
 pub fn now() -> Duration {
     read(libc::CLOCK_MONOTONIC)
 }

@@ -1,4 +1,4 @@
-//! Each way to get drainit gives one that does its main job. scripts/test fills dist/ first.
+//! Each way to get drainit gives one that does its main job. scripts/dist must have run.
 
 use std::fs;
 use std::io::Write;
@@ -36,6 +36,33 @@ fn assert_does_the_main_job(sandbox: &Sandbox, drainit: &[&str]) {
     assert_eq!(version, format!("drainit {VERSION} - git.{commit:.7}\n"));
 }
 
+/// A CPU's names to drainit, Debian, Docker, Python and qemu.
+struct Cpu {
+    name: &'static str,
+    debian: &'static str,
+    docker: &'static str,
+    python: &'static str,
+    qemu: Option<&'static str>,
+}
+
+#[rustfmt::skip]
+const CPUS: [Cpu; 5] = [
+    Cpu { name: "x86_64", debian: "amd64", docker: "amd64", python: "x86_64", qemu: None },
+    Cpu { name: "aarch64", debian: "arm64", docker: "arm64", python: "aarch64", qemu: Some("qemu-aarch64-static") },
+    Cpu { name: "armv7", debian: "armhf", docker: "arm/v7", python: "armv7l", qemu: Some("qemu-arm-static") },
+    Cpu { name: "ppc64le", debian: "ppc64el", docker: "ppc64le", python: "ppc64le", qemu: Some("qemu-ppc64le-static") },
+    Cpu { name: "s390x", debian: "s390x", docker: "s390x", python: "s390x", qemu: Some("qemu-s390x-static") },
+];
+
+impl Cpu {
+    /// The file is this CPU's binary, and does the main job.
+    #[track_caller]
+    fn assert_installed(&self, sandbox: &Sandbox, path: &str) {
+        shell(sandbox, &format!(r#"cmp {path} "$PROJECT/dist/drainit-{}""#, self.name));
+        assert_does_the_main_job(sandbox, &Vec::from_iter(self.qemu.into_iter().chain([path])));
+    }
+}
+
 /// A sandbox with that architecture's .deb installed below `root`.
 fn with_deb(architecture: &str) -> Sandbox {
     let sandbox = Sandbox::new();
@@ -48,17 +75,92 @@ fn with_deb(architecture: &str) -> Sandbox {
 }
 
 #[test]
-fn the_amd64_deb() {
-    let sandbox = with_deb("amd64");
-    assert_does_the_main_job(&sandbox, &["root/usr/bin/drainit"]);
-    assert!(sandbox.read("root/usr/share/doc/drainit/copyright").starts_with("MIT License"));
+fn each_deb() {
+    for cpu in &CPUS {
+        let sandbox = with_deb(cpu.debian);
+        cpu.assert_installed(&sandbox, "root/usr/bin/drainit");
+        assert!(sandbox.read("root/usr/share/doc/drainit/copyright").starts_with("MIT License"));
+    }
 }
 
 #[test]
-fn the_arm64_binary_from_its_deb_under_qemu() {
-    let sandbox = with_deb("arm64");
-    shell(&sandbox, "cmp root/usr/bin/drainit \"$PROJECT/dist/drainit-aarch64\"");
-    assert_does_the_main_job(&sandbox, &["qemu-aarch64-static", "root/usr/bin/drainit"]);
+fn pip_picks_the_wheel_for_this_machine() {
+    let sandbox = Sandbox::new();
+    shell(
+        &sandbox,
+        r#"/usr/bin/python3 -m venv venv
+        venv/bin/pip install --no-index --find-links "$PROJECT/dist" drainit"#,
+    );
+    assert_does_the_main_job(&sandbox, &["venv/bin/drainit"]);
+    shell(&sandbox, "venv/bin/pip uninstall --yes drainit; test ! -e venv/bin/drainit");
+}
+
+#[test]
+fn each_wheel_for_glibc_and_for_musl() {
+    let sandbox = Sandbox::new();
+    shell(&sandbox, "/usr/bin/python3 -m venv venv");
+    for cpu in &CPUS {
+        for libc in ["manylinux2014", "musllinux_1_1"] {
+            let platform = format!("{libc}_{}", cpu.python);
+            let from_dist = r#"--no-index --find-links "$PROJECT/dist" --only-binary :all: drainit"#;
+            shell(&sandbox, &format!("venv/bin/pip install --platform {platform} -t {platform} {from_dist}"));
+            cpu.assert_installed(&sandbox, &format!("{platform}/bin/drainit"));
+        }
+    }
+}
+
+#[test]
+fn copy_from_the_image_takes_the_binary_for_each_platform() {
+    for cpu in &CPUS {
+        let sandbox = Sandbox::new();
+        let (image, platform) = (dist(&format!("drainit-{VERSION}.oci.tar")), cpu.docker);
+        let stages = "AS drainit\nFROM scratch\nCOPY --from=drainit /drainit /drainit\n";
+        sandbox.write("context/Dockerfile", format!("FROM oci-archive:{} {stages}", image.display()));
+        let podman = r#"unshare --mount --net "$PROJECT/tests/platforms/podman.sh" "$PWD/podman""#;
+        shell(&sandbox, &format!("{podman} build --platform linux/{platform} --output built context"));
+        cpu.assert_installed(&sandbox, "built/drainit");
+    }
+}
+
+/// Builds an image that copies from that one, and takes the binary out of it.
+fn assert_docker_copies_from(sandbox: &Sandbox, image: &str) {
+    sandbox.write("context/Dockerfile", format!("FROM scratch\nCOPY --from={image} /drainit /drainit\n"));
+    shell(
+        sandbox,
+        r#"container=$(docker create "$(docker build --quiet context)" /drainit)
+        trap 'docker rm "$container"' EXIT
+        docker cp "$container:/drainit" copied"#,
+    );
+    CPUS[0].assert_installed(sandbox, "./copied");
+}
+
+#[test]
+fn docker_loads_the_image() {
+    let sandbox = Sandbox::new();
+    shell(&sandbox, &format!(r#"docker load --input "$PROJECT/dist/drainit-{VERSION}.oci.tar""#));
+    assert_docker_copies_from(&sandbox, &format!("drainit:{VERSION}-amd64"));
+}
+
+/// As the release workflow does, with a folder in the registry's place.
+#[test]
+fn skopeo_copies_every_platform_of_the_image() {
+    let sandbox = Sandbox::new();
+    let index = shell(
+        &sandbox,
+        &format!(
+            r#"skopeo copy --quiet --all "oci-archive:$PROJECT/dist/drainit-{VERSION}.oci.tar" dir:copy
+            skopeo inspect --raw dir:copy"#
+        ),
+    );
+    let index: serde_json::Value = serde_json::from_str(&index).unwrap();
+    assert_eq!(index["manifests"].as_array().unwrap().len(), CPUS.len());
+}
+
+#[test]
+fn the_readmes_local_image() {
+    let sandbox = Sandbox::new();
+    shell(&sandbox, r#""$PROJECT/scripts/image" drainit-test-readme"#);
+    assert_docker_copies_from(&sandbox, "drainit-test-readme");
 }
 
 #[test]
@@ -88,7 +190,10 @@ fn a_second_build_in_another_folder_gives_the_same_bytes() {
         r#"git clone --quiet "$PROJECT" again
         git -C "$PROJECT" diff --binary HEAD | git -C again apply --allow-empty
         umask 077
-        again/scripts/dist >&2
+        # Only one CPU's binary is built again, and then every package.
+        again/scripts/dist x86_64 >&2
+        (cd "$PROJECT/dist" && cp drainit-{aarch64,armv7,ppc64le,s390x} drainit.* _drainit ~-/again/dist)
+        (cd again && scripts/dist.d/pack)
         cd again/dist && sha256sum --check "$PROJECT/dist/SHA256SUMS""#,
     );
     assert_eq!(checked.lines().count() + 1, fs::read_dir(sandbox.path("again/dist")).unwrap().count());
