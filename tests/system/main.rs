@@ -25,6 +25,8 @@ mod never_waits;
 #[cfg(feature = "system-tests")]
 mod peers;
 #[cfg(feature = "system-tests")]
+mod platforms;
+#[cfg(feature = "system-tests")]
 mod privileges;
 #[cfg(feature = "system-tests")]
 mod programs;
