@@ -52,7 +52,7 @@ fn a_helper_waits_only_for_later_apps() {
         // An app with no handler does not wait for its helper in turn.
         (both(db(LOOPBACK, 0), plain("app")), "1000: TERM app, TERM db; 1100: exit 143"),
         // COMMAND is signalled as any init would.
-        (stop(sh([Start(app()), Exec(db(LOOPBACK, 3))])), "1000: TERM db; 1120: TERM app; 1620: exit 3"),
+        (stop(sh([Daemon(app()), Exec(db(LOOPBACK, 3))])), "1000: TERM db; 1120: TERM app; 1620: exit 3"),
     ]);
 }
 
