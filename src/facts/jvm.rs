@@ -17,14 +17,16 @@ pub enum Question {
     Holdup,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Sight {
-    /// With one, all that is known is some threads' names.
+    /// With one, all that is known is `names` and `is_exiting`.
     pub obstacle: Option<Obstacle>,
+    /// A list of the threads that may tell the most.
+    pub names: Text,
     /// How many tasks run in its pools.
     pub tasks: usize,
-    /// The first of those tasks, or else the threads of a JVM that can't be asked.
-    pub named: [Option<Thread>; 4],
+    /// The first few of those, as far as `tasks` goes.
+    pub named: [Thread; 4],
     pub several_pools: bool,
     /// A pool's thread is awake between two tasks.
     pub is_stirring: bool,

@@ -111,6 +111,6 @@ proptest! {
         let (name, frames) = (parts.concat(), [PARK, APP, WORKER]);
         let sight = read(&[thread(&name, 9, &frames), thread("next", 10, &frames)]);
         prop_assert_eq!(sight.tasks, 2);
-        prop_assert!(name.as_bytes().starts_with(sight.named[0].unwrap().name.as_bytes()));
+        prop_assert!(name.as_bytes().starts_with(sight.named[0].name.as_bytes()));
     }
 }

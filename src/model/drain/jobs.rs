@@ -56,7 +56,7 @@ impl Jobs {
         let mut parts = vec![Part::Other; tree.indices().len()];
         let before = std::mem::take(&mut self.running);
         for (index, process) in tree.living() {
-            parts[index] = part(tree, index, &parts, plan.signal);
+            parts[index] = part(tree, index, &parts, plan.signal, turn.place.terminal_group.is_some());
             self.leave_nothing &= parts[index] != Part::App || process.kind() == Kind::Jvm;
             if parts[index] == Part::Job && self.running.len() < MOST_NAMED {
                 self.running.push(process.who);
@@ -101,7 +101,7 @@ impl Jobs {
 }
 
 /// `parts` has those of the processes before this one, among which are its parent and its pipe's writers.
-fn part(tree: &Tree, index: usize, parts: &[Part], signal: Signal) -> Part {
+fn part(tree: &Tree, index: usize, parts: &[Part], signal: Signal, is_on_terminal: bool) -> Part {
     let (process, role) = (&tree[index], classify::role(&tree[index], signal));
     let is_app = |process: &Process| {
         let listens = process.serves > Some(Serves::Nobody);
@@ -118,6 +118,8 @@ fn part(tree: &Tree, index: usize, parts: &[Part], signal: Signal) -> Part {
         Some((Part::App, _)) => Part::App,
         _ if is_app(process) || process.details.is_none() => Part::App,
         _ if is_logger => Part::Other,
+        // After a Ctrl-C its trap must run, and the signal stage leaves stopped what the terminal has signalled.
+        _ if role == Role::Trap && is_on_terminal => Part::Other,
         _ if process.is_shell() => Part::Starter,
         _ if process.kind() == Kind::Idler(Idling::Copies) => Part::Copier,
         _ if !process.kind().may_be_app() => Part::Other,

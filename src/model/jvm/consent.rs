@@ -1,20 +1,21 @@
 //! Whether SIGQUIT will make a JVM open its attach socket. If not, it would die, or print its threads in the log.
 
 use crate::facts::jvm::Obstacle;
-use crate::facts::process::Name;
 use crate::text::{after, contains};
 
 /// HotSpot starts the last of these once it is ready to be attached to. `-Xrs` leaves out the second, and other
 /// JVMs and native images lack the first.
-const HOTSPOTS_THREADS: [&str; 3] = ["VM Thread", "Signal Dispatch", "Service Thread"];
+const HOTSPOTS_THREADS: [&[u8]; 3] = [b"\nVM Thread\n", b"\nSignal Dispatch\n", b"\nService Thread\n"];
 const OPTION_VARIABLES: [&str; 3] = ["JAVA_TOOL_OPTIONS=", "JDK_JAVA_OPTIONS=", "_JAVA_OPTIONS="];
 
-pub fn has_thread(threads: &[Name], name: &str) -> bool {
-    threads.iter().any(|thread| thread.as_bytes() == name.as_bytes())
+/// `threads` has the first 15 bytes of each thread's name, on a line.
+pub fn is_hotspot(threads: &[u8]) -> bool {
+    HOTSPOTS_THREADS.iter().all(|name| contains(threads, name))
 }
 
-pub fn is_hotspot(threads: &[Name]) -> bool {
-    HOTSPOTS_THREADS.iter().all(|name| has_thread(threads, name))
+/// Whether it has opened its socket before, or is doing so.
+pub fn is_listening(threads: &[u8]) -> bool {
+    contains(threads, b"\nAttach Listener\n")
 }
 
 /// `counters` is the JVM's file in /tmp/hsperfdata_USER, which is empty if it keeps none.

@@ -20,7 +20,8 @@ pub struct Record {
     /// One timed wait has followed another, so the hook may be asking in a loop whether the tasks are done.
     hook_polls: bool,
     pub signalled_at: Option<Time>,
-    pub ended_at: Option<Time>,
+    /// When it stopped answering.
+    ended_at: Option<Time>,
 }
 
 impl Record {
@@ -29,7 +30,15 @@ impl Record {
         if let Some(at) = sight.holdup.as_ref().and_then(|holdup| holdup.wakes_at) {
             self.hook_polls |= self.wakes_at.replace(at).is_some_and(|before| before != at);
         }
-        self.last = Some((sight, asked_at));
+        (self.last, self.ended_at) = (Some((sight, asked_at)), None);
+    }
+
+    pub fn add_silence(&mut self, now: Time) {
+        self.ended_at.get_or_insert(now);
+    }
+
+    pub fn has_begun(&self) -> bool {
+        self.last.is_some()
     }
 
     /// `None` if its tasks finished, or if it was never seen.

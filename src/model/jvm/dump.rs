@@ -93,8 +93,10 @@ impl Dump {
         let (sight, thread) = (&mut self.sight, entry.thread());
         match entry.stack.doing {
             Doing::Task => {
-                sight.several_pools |= sight.named[0].is_some_and(|first| pool(&first) != pool(&thread));
-                sight.named.iter_mut().skip(sight.tasks).take(1).for_each(|slot| *slot = Some(thread));
+                if let Some(slot) = sight.named.get_mut(sight.tasks) {
+                    *slot = thread;
+                }
+                sight.several_pools |= pool(&sight.named[0]) != pool(&thread);
                 sight.tasks += 1;
             }
             Doing::PollLoop if entry.stack.code == Code::App => sight.poll_loop = Some(thread),
@@ -173,8 +175,8 @@ fn heading(line: &[u8]) -> Option<Entry> {
 fn number_after(text: &[u8], mark: &[u8]) -> Option<u64> {
     let text = after(text, mark)?;
     let (digits, radix) = text.strip_prefix(b"0x").map_or((text, 10), |digits| (digits, 16));
-    let digits = digits.split(|byte| !byte.is_ascii_hexdigit()).next()?;
-    u64::from_str_radix(str::from_utf8(digits).ok()?, radix).ok()
+    u64::from_str_radix(str::from_utf8(digits.split(|byte| !byte.is_ascii_hexdigit()).next()?).ok()?, radix)
+        .ok()
 }
 
 /// A pool's threads differ only in the number that ends their names.

@@ -188,7 +188,7 @@ impl Jvms {
     pub fn conclude(&mut self, turn: &mut Turn) -> bool {
         turn.timers.set(Timer::Jvm, None);
         let mut saw_tasks = false;
-        for mut jvm in std::mem::take(&mut self.all).into_iter().filter(|_| turn.config.rehearse.is_some()) {
+        for mut jvm in std::mem::take(&mut self.all) {
             saw_tasks |= jvm.record.saw_tasks;
             if let Some((finding, sight)) = jvm.record.judge(turn.now) {
                 jvm.note(turn, finding, sight);
@@ -215,7 +215,7 @@ impl Jvm {
             }
             None if holdup_due.is_some_and(|at| at <= turn.now) => Question::Holdup,
             None if self.next_look.is_some_and(|at| at <= turn.now) => Question::Tasks,
-            None => return holdup_due.into_iter().chain(self.next_look).min(),
+            None => return holdup_due.min(self.next_look).or(holdup_due).or(self.next_look),
         };
         if question == Question::Holdup {
             self.holdup = Holdup::Asked(Sight::blocked_by(Obstacle::Silent));
@@ -234,6 +234,11 @@ impl Jvm {
             return;
         }
         self.asked = None;
+        // An exiting JVM stops answering a while before it is gone. So does one that collects garbage.
+        if purpose == Purpose::Signalled && sight.obstacle.is_some() && self.record.has_begun() {
+            self.next_look = (sight.obstacle != Some(Obstacle::Gone)).then_some(turn.now + PAUSE);
+            return self.record.add_silence(turn.now);
+        }
         if sight.obstacle.is_some() || self.is_given_up {
             return self.give_up(turn, purpose, sight);
         }
@@ -254,15 +259,15 @@ impl Jvm {
             _ => PAUSE.max(self.cost * 4),
         };
         self.next_look = (must_finish || turn.config.rehearse.is_some()).then_some(turn.now + pause);
-        self.record.add(sight, asked_at);
+        if turn.config.rehearse.is_some() {
+            self.record.add(sight, asked_at);
+        }
     }
 
     fn give_up(&mut self, turn: &mut Turn, purpose: Purpose, sight: Box<Sight>) {
         let was_needed = purpose == Purpose::HoldingSignal || turn.config.rehearse.is_some();
-        if sight.obstacle == Some(Obstacle::Gone) {
-            self.record.ended_at.get_or_insert(turn.now);
-        } else if was_needed && !self.is_given_up {
-            self.record = cut::Record::default();
+        self.record = cut::Record::default();
+        if was_needed && !self.is_given_up && sight.obstacle != Some(Obstacle::Gone) {
             self.note(turn, Finding::Unasked, sight);
         }
         self.is_given_up = true;

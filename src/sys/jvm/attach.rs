@@ -10,23 +10,22 @@ use crate::facts::process::{Id, Process};
 use crate::facts::signal::Signal;
 use crate::model::jvm::consent;
 use crate::model::jvm::dump::Dump;
-use crate::sys::{clock, files, kill, procfs};
+use crate::sys::{files, kill, procfs};
 use crate::text::after;
 use nix::errno::Errno;
-use nix::fcntl::{self, OFlag};
+use nix::fcntl::OFlag;
 use nix::poll::{PollFd, PollFlags, poll};
 use nix::sys::socket::{self, AddressFamily, MsgFlags, SockFlag, SockType, UnixAddr, sockopt};
-use nix::sys::stat::{self, Mode};
+use nix::sys::stat;
 use nix::unistd::{self, Gid, Uid};
+use std::ffi::CString;
 use std::os::fd::{AsFd, AsRawFd, OwnedFd};
-use std::time::Duration;
 
+const PATIENCE_MS: u16 = PATIENCE.as_millis() as u16;
 const SOCKET: &str = "/tmp/.java_pid";
 const TRIGGER: &str = "/tmp/.attach_pid";
 /// To learn who holds a `ReentrantLock`, a JVM stops and walks its whole heap. That is asked only up to this size.
 const SMALL_KB: u64 = 512 << 10;
-/// An exiting JVM stops answering, and then gives its threads in native code 300 ms.
-const EXIT_TIME: Duration = Duration::from_millis(500);
 
 #[derive(Clone, Copy)]
 pub struct Jvm {
@@ -72,16 +71,14 @@ impl Jvm {
         if failed == 0 { Ok(()) } else { Err(Obstacle::OtherUser) }
     }
 
-    fn path(&self, start: &str) -> String {
-        format!("{start}{}", self.id.pid)
+    /// As a C string, which costs less code to hand to the kernel.
+    fn path(&self, start: &str) -> CString {
+        CString::new(format!("{start}{}", self.id.pid)).unwrap_or_default()
     }
 
     pub fn look(&mut self, with_locks: bool) -> Result<Box<Sight>, Obstacle> {
-        self.open().and_then(|socket| read_dump(&socket, with_locks && self.is_small)).map_err(|obstacle| {
-            let may_be_exiting = self.is_woken && obstacle != Obstacle::Silent;
-            let time = if may_be_exiting { EXIT_TIME } else { Duration::ZERO };
-            if within(time, &mut || self.is_gone()) { Obstacle::Gone } else { obstacle }
-        })
+        let sight = self.open().and_then(|socket| read_dump(&socket, with_locks && self.is_small));
+        sight.map_err(|obstacle| if self.is_gone() { Obstacle::Gone } else { obstacle })
     }
 
     fn is_gone(&self) -> bool {
@@ -90,18 +87,19 @@ impl Jvm {
     }
 
     fn open(&mut self) -> Result<OwnedFd, Obstacle> {
-        let mut socket = self.connect();
-        if let Ok(None) = socket {
-            if !self.is_woken {
-                self.wake()?;
+        let mut waited = 0;
+        let socket = loop {
+            match self.connect()? {
+                Some(socket) => break socket,
+                None if !self.is_woken && waited == 0 => self.wake()?,
+                // The file stays, since a JVM that is held up may yet find its signal.
+                None if waited >= PATIENCE_MS || self.is_gone() => return Err(Obstacle::Silent),
+                None => {}
             }
-            // Until then the file must stay, since a JVM that is held up may still find its signal.
-            within(PATIENCE, &mut || {
-                socket = self.connect();
-                !matches!(socket, Ok(None)) || self.is_gone()
-            });
-        }
-        let socket = socket?.ok_or(Obstacle::Silent)?;
+            let pause = 1 + waited / 32;
+            let _ = poll(&mut [], pause);
+            waited += pause;
+        };
         self.is_woken = true;
         if std::mem::take(&mut self.has_trigger) {
             self.remove(TRIGGER);
@@ -113,7 +111,7 @@ impl Jvm {
         let (pid, trigger) = (self.id.pid, self.path(TRIGGER));
         let threads = evidence::threads(pid);
         // Its socket is about to appear, or has been removed.
-        if consent::has_thread(&threads, "Attach Listener") {
+        if consent::is_listening(&threads) {
             return Ok(());
         }
         let catches_quit =
@@ -127,12 +125,11 @@ impl Jvm {
         evidence::check_options(pid)?;
 
         // One that is there may be that of another container with the same /tmp, which is about to remove it.
-        let new_file = OFlag::O_CREAT | OFlag::O_EXCL;
-        fcntl::openat(fcntl::AT_FDCWD, trigger.as_str(), new_file, Mode::empty())
+        files::open(&*trigger, OFlag::O_CREAT | OFlag::O_EXCL)
             .map_err(|errno| if errno == Errno::EEXIST { Obstacle::Taken } else { Obstacle::Tmp(errno) })?;
         // It looks in its working directory first. Some mounts give every file the same owner.
-        let found = stat::stat(self.path(&format!("/proc/{pid}/cwd/.attach_pid")).as_str());
-        let woken = match found.or_else(|_| stat::lstat(trigger.as_str())) {
+        let found = stat::stat(format!("/proc/{pid}/cwd/.attach_pid{pid}").as_str());
+        let woken = match found.or_else(|_| stat::lstat(&*trigger)) {
             Ok(file) if file.st_uid == self.user.as_raw() => {
                 kill::send(Target::Descendant(self.id), Signal::QUIT, None).map_err(Obstacle::Failed)
             }
@@ -145,7 +142,7 @@ impl Jvm {
     /// `None` if nothing listens. Containers that share a /tmp may each have a JVM of this pid.
     fn connect(&self) -> Result<Option<OwnedFd>, Obstacle> {
         let path = self.path(SOCKET);
-        match stat::lstat(path.as_str()) {
+        match stat::lstat(&*path) {
             Ok(file) if files::is_a(&file, libc::S_IFSOCK) && file.st_uid == self.user.as_raw() => {}
             Ok(_) => return Err(Obstacle::Taken),
             Err(_) => return Ok(None),
@@ -153,7 +150,7 @@ impl Jvm {
         let connect = || {
             let socket =
                 socket::socket(AddressFamily::Unix, SockType::Stream, SockFlag::SOCK_NONBLOCK, None)?;
-            socket::connect(socket.as_raw_fd(), &UnixAddr::new(path.as_str())?)?;
+            socket::connect(socket.as_raw_fd(), &UnixAddr::new(&*path)?)?;
             Ok((socket::getsockopt(&socket, sockopt::PeerCredentials)?.pid(), socket))
         };
         match connect() {
@@ -166,7 +163,7 @@ impl Jvm {
     }
 
     fn remove(&self, start: &str) {
-        let _ = unistd::unlink(self.path(start).as_str());
+        let _ = unistd::unlink(&*self.path(start));
     }
 
     pub fn remove_files(&self) {
@@ -182,24 +179,11 @@ fn read_dump(socket: &OwnedFd, with_locks: bool) -> Result<Box<Sight>, Obstacle>
     let request: &[u8] = if with_locks { b"1\0threaddump\0-l\0\0\0" } else { b"1\0threaddump\0\0\0\0" };
     socket::send(socket.as_raw_fd(), request, MsgFlags::MSG_NOSIGNAL).map_err(Obstacle::Failed)?;
     let (mut dump, mut buffer) = (Dump::default(), vec![0; 65536]);
-    while poll(&mut [PollFd::new(socket.as_fd(), PollFlags::POLLIN)], PATIENCE.as_millis() as u16) == Ok(1) {
+    while poll(&mut [PollFd::new(socket.as_fd(), PollFlags::POLLIN)], PATIENCE_MS) == Ok(1) {
         match unistd::read(socket, &mut buffer) {
             Ok(length @ 1..) if dump.feed(&buffer[..length]) => {}
             _ => return dump.finish().ok_or(Obstacle::BadReply),
         }
     }
     Err(Obstacle::Silent)
-}
-
-/// Whether it comes true in that time.
-fn within(time: Duration, is_done: &mut dyn FnMut() -> bool) -> bool {
-    let began = clock::now();
-    while !is_done() {
-        let waited = clock::now().saturating_sub(began);
-        if waited >= time {
-            return false;
-        }
-        let _ = poll(&mut [], 1 + (waited.subsec_millis() / 32) as u8);
-    }
-    true
 }

@@ -1,42 +1,27 @@
 //! What /proc and /tmp show of a JVM that has not been touched. For a helper only.
 
-use crate::facts::jvm::{Obstacle, Sight, Text, Thread};
-use crate::facts::process::{Name, Pid};
-use crate::model::jvm::{consent, outside};
+use crate::facts::jvm::Obstacle;
+use crate::facts::process::Pid;
+use crate::model::jvm::consent;
 use crate::sys::files;
 use crate::text::after;
-use nix::fcntl::{self, OFlag};
-use nix::sys::stat::{self, Mode};
+use nix::fcntl::OFlag;
+use nix::sys::stat;
 use nix::unistd;
-use std::os::fd::OwnedFd;
+use std::os::fd::AsRawFd;
 
 const MOST_THREADS: usize = 32_768;
 /// A file is read up to this size. The usual limit on a command line is half of it.
 const MOST_BYTES: usize = 4 << 20;
 
-/// The first 15 bytes of each thread's name, the oldest first.
-pub fn threads(pid: Pid) -> Vec<Name> {
-    let tids = files::numbered_entries(&format!("/proc/{pid}/task"), MOST_THREADS).unwrap_or_default();
+/// The first 15 bytes of each thread's name, on a line. The oldest comes first.
+pub fn threads(pid: Pid) -> Vec<u8> {
     let mut names = Vec::new();
-    for tid in tids {
-        if let Ok([name @ .., b'\n']) =
-            files::read(format!("/proc/{pid}/task/{tid}/comm").as_str(), &mut [0; 16])
-        {
-            names.push(Name::new(name));
-        }
+    for tid in files::numbered_entries(&format!("/proc/{pid}/task"), MOST_THREADS).unwrap_or_default() {
+        let path = format!("/proc/{pid}/task/{tid}/comm");
+        names.extend_from_slice(files::read(path.as_str(), &mut [0; 16]).unwrap_or_default());
     }
     names
-}
-
-/// The sight of a JVM that can't be asked.
-pub fn from_outside(pid: Pid, obstacle: Obstacle) -> Box<Sight> {
-    let (mut sight, threads) = (Sight::blocked_by(obstacle), threads(pid));
-    let (telling, is_exiting) = outside::telling_threads(&threads);
-    sight.is_exiting = is_exiting;
-    for (slot, name) in sight.named.iter_mut().zip(telling) {
-        *slot = Some(Thread { name: Text::new(name.as_bytes()), ..Thread::default() });
-    }
-    sight
 }
 
 pub fn shares_tmp(pid: Pid) -> bool {
@@ -46,26 +31,22 @@ pub fn shares_tmp(pid: Pid) -> bool {
 }
 
 pub fn check_options(pid: Pid) -> Result<(), Obstacle> {
-    let read = |file: &str| {
-        let file = files::open(format!("/proc/{pid}/{file}").as_str(), OFlag::O_RDONLY);
-        file.ok().and_then(read_whole).ok_or(Obstacle::Apart)
-    };
-    let counters = read("maps").ok().and_then(|maps| counters(&maps));
+    let read = |file: &str| read_whole(&format!("/proc/{pid}/{file}")).ok_or(Obstacle::Apart);
+    let counters = read("maps").ok().and_then(|maps| counters(pid, &maps));
     consent::check_options(&read("cmdline")?, &read("environ")?, &counters.unwrap_or_default())
 }
 
 /// The file `/tmp/hsperfdata_USER/PID`, if the JVM has it mapped.
-fn counters(maps: &[u8]) -> Option<Vec<u8>> {
-    const FOLDER: &[u8] = b"/tmp/hsperfdata_";
-    let mut parts = after(maps, FOLDER)?.split(|&byte| matches!(byte, b'/' | b'\n'));
+fn counters(pid: Pid, maps: &[u8]) -> Option<Vec<u8>> {
+    let user = str::from_utf8(after(maps, b"/tmp/hsperfdata_")?.split(|&byte| byte == b'/').next()?).ok()?;
     let folder =
-        files::open(&*[FOLDER, parts.next()?].concat(), OFlag::O_DIRECTORY | OFlag::O_NOFOLLOW).ok()?;
-    read_whole(
-        fcntl::openat(folder, parts.next()?, OFlag::O_NOFOLLOW | OFlag::O_NONBLOCK, Mode::empty()).ok()?,
-    )
+        files::open(format!("/tmp/hsperfdata_{user}").as_str(), OFlag::O_DIRECTORY | OFlag::O_NOFOLLOW)
+            .ok()?;
+    read_whole(&format!("/proc/self/fd/{}/{pid}", folder.as_raw_fd()))
 }
 
-fn read_whole(file: OwnedFd) -> Option<Vec<u8>> {
+fn read_whole(path: &str) -> Option<Vec<u8>> {
+    let file = files::open(path, OFlag::O_NOFOLLOW).ok()?;
     let (mut text, mut buffer) = (Vec::new(), [0; 4096]);
     while text.len() < MOST_BYTES {
         match unistd::read(&file, &mut buffer).ok()? {

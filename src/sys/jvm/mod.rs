@@ -10,6 +10,7 @@ use crate::facts::event::Event;
 use crate::facts::jvm::{Obstacle, Question, Sight, Wait};
 use crate::facts::process::{Id, Pid};
 use crate::facts::signal::Signal;
+use crate::model::jvm::outside;
 use attach::Jvm;
 use nix::errno::Errno;
 use nix::sys::socket::{self, AddressFamily, MsgFlags, SockFlag, SockType};
@@ -117,11 +118,12 @@ fn serve(mut jvm: Jvm, socket: RawFd) -> u8 {
     let mut question = [0];
     while socket::recv(socket, &mut question, MsgFlags::empty()) == Ok(1) {
         let (pid, is_holdup) = (jvm.id.pid, question[0] == Question::Holdup as u8);
+        let from_outside = |obstacle| outside::sight(&evidence::threads(pid), obstacle);
         if is_holdup {
-            send(&evidence::from_outside(pid, Obstacle::Pending));
+            send(&from_outside(Obstacle::Pending));
         }
         let sight = as_its_user.and_then(|()| jvm.look(is_holdup));
-        send(&sight.unwrap_or_else(|obstacle| evidence::from_outside(pid, obstacle)));
+        send(&sight.unwrap_or_else(from_outside));
     }
     0
 }

@@ -3,6 +3,7 @@
 use crate::facts::process::Pid;
 use crate::sys::owner::as_owner;
 use crate::sys::{errand, files};
+use nix::errno::Errno;
 use nix::fcntl::OFlag;
 use nix::sys::uio::pread;
 use std::time::Duration;
@@ -11,19 +12,16 @@ use std::time::Duration;
 pub fn of(pid: Pid, tid: Pid) -> Option<Duration> {
     let (call, memory) = (format!("/proc/{pid}/task/{tid}/syscall"), format!("/proc/{pid}/mem"));
     let read = || {
-        errand::may_wait(memory.as_bytes(), || {
-            // This first, since its refusal is the one that `as_owner` knows.
-            let memory = files::open(memory.as_str(), OFlag::O_RDONLY)?;
-            let Some(address) = timeout_address(files::read(call.as_str(), &mut [0; 256])?) else {
-                return Ok(None);
-            };
-            let mut time = [[0; 8]; 2];
-            pread(memory, time.as_flattened_mut(), address as _)?;
-            let [seconds, nanos] = time.map(u64::from_ne_bytes);
-            Ok(Some(Duration::new(seconds.min(u32::MAX.into()), nanos as u32)))
-        })
+        // This first, since its refusal is the one that `as_owner` knows.
+        let memory = files::open(memory.as_str(), OFlag::O_RDONLY)?;
+        let address = timeout_address(files::read(call.as_str(), &mut [0; 256])?).ok_or(Errno::ENOENT)?;
+        let mut time = [[0; 8]; 2];
+        pread(memory, time.as_flattened_mut(), address as _)?;
+        let [seconds, nanos] = time.map(u64::from_ne_bytes);
+        Ok(seconds.saturating_mul(1_000_000_000).saturating_add(nanos))
     };
-    errand::run(|| as_owner(pid, read))?.ok()??
+    let nanos = errand::run(|| as_owner(pid, || errand::may_wait(memory.as_bytes(), read)).ok()?);
+    nanos?.map(Duration::from_nanos)
 }
 
 /// From the call's number and arguments: `202 0x7f10 0x89 0x0 0x7f28 ...`.
