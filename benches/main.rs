@@ -4,6 +4,7 @@ mod cost;
 mod deadline;
 mod docker;
 mod idle_check;
+mod jvm;
 mod lost_work;
 mod protocols;
 mod real;
@@ -26,6 +27,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("requests", lost_work::requests),
     ("protocols", protocols::run),
     ("idle", idle_check::run),
+    ("jvm", jvm::run),
     ("load", deadline::run),
     ("docker", docker::run),
 ];

@@ -12,7 +12,7 @@ import java.util.concurrent.atomic.AtomicInteger;
  * A service that accepts a task with each HTTP request, and runs it in the background.
  *
  * <p>Its variables: HOST and PORT, where it listens; TASK_MS, how long a task takes; BACKLOG, how
- * many tasks it starts with.
+ * many tasks it starts with; HOOK=no, to go without its shutdown hook.
  */
 public final class Service {
     private final long taskMillis = Long.parseLong(setting("TASK_MS", "2000"));
@@ -33,7 +33,9 @@ public final class Service {
 
     private void start() throws IOException {
         // One hook for the whole shutdown: the JVM runs several hooks at once, in no order.
-        Runtime.getRuntime().addShutdownHook(new Thread(this::shutDown, "shutdown"));
+        if (!setting("HOOK", "yes").equals("no")) {
+            Runtime.getRuntime().addShutdownHook(new Thread(this::shutDown, "shutdown"));
+        }
         for (int left = Integer.parseInt(setting("BACKLOG", "0")); left > 0; left--) {
             accept();
         }

@@ -8,7 +8,8 @@ fn works_on(version: u8) {
         format!("#!/bin/sh\nsetpriv --reuid 65534 --regid 65534 --clear-groups {JAVA} \"$@\"\necho next\n");
     host.sandbox.script("bin/start", start);
 
-    for (work, tasks) in [("pool", 4), ("fork-join", 2), ("timer", 1), ("loops", 2)] {
+    let works = [("pool", 4), ("fork-join", 2), ("timer", 1), ("loops", 2)];
+    for (work, tasks) in works.into_iter().chain((version >= 21).then_some(("virtual", 1))) {
         let run =
             host.serve(&format!("drainit -v --deadline 50 --finish-jobs start com.shop.Shop {work} none"));
         let outcome = host.stop_and_release(run);

@@ -57,7 +57,6 @@ impl Shop {
 
     /// Starts a command line, with the tasks held.
     pub fn start(&self, line: &str) -> Run {
-        println!("{line}");
         self.sandbox.write("hold", "");
         self.sandbox.shell(&format!("exec {line}"))
     }

@@ -7,6 +7,7 @@ mod endings;
 mod engine_init;
 mod example;
 mod images;
+mod jvm;
 mod other_images;
 mod processes;
 mod terminal;

@@ -19,6 +19,16 @@ fn a_killed_jvm_names_its_hook_and_who_holds_the_lock() {
 }
 
 #[test]
+fn a_hook_that_calls_exit_waits_for_the_thread_that_waits_for_it() {
+    let host = Shop::on_debians_jdk();
+    let outcome = unharmed(host.serve(&format!("drainit --deadline 3 {}", shop("none exit"))).stop());
+    outcome.assert_ends(
+        137,
+        &["'ledger-hook', at com.shop.Shop.lambda", "a lock that 'SIGTERM handler' holds.\n"],
+    );
+}
+
+#[test]
 fn the_same_is_in_the_json() {
     let host = Shop::on_debians_jdk();
     let line = format!("drainit --deadline 3 --log-format json sh -c '{}; true'", shop("none monitor"));

@@ -32,6 +32,14 @@ fn work_goes_on_after_its_202() {
 }
 
 #[test]
+fn a_task_is_named_when_the_ports_have_taken_all_the_time() {
+    let host = Shop::on_debians_jdk();
+    let run = host.serve(&format!("drainit --finish-jobs --port 8080 --signal-by 1.5 {}", shop("pool none")));
+    let _pooled = std::net::TcpStream::connect("127.0.0.1:8080").unwrap();
+    unharmed(run.stop()).assert_ends(143, &["while port 8080 is busy", "while it runs 2 tasks"]);
+}
+
+#[test]
 fn under_work_that_never_ends_the_signal_comes_between_two_tasks() {
     let host = Shop::on_debians_jdk();
     let outcome = host.stop_and_release(host.serve(&format!("{FINISH} {}", shop("endless none"))));

@@ -143,3 +143,17 @@ fn the_termination_log_is_there() {
     run.stop().assert_ends(137, &["killed app"]);
     mount.wait_for_a_victim();
 }
+
+#[test]
+fn a_jvms_tmp_is_there() {
+    let host = support::jvm::Shop::on_debians_jdk();
+    let mount = Mount::new(&host.sandbox);
+    let moved = "mount -t tmpfs own /mnt; cp -r bin com /mnt; mount --bind mnt /tmp; cd /mnt";
+    let java = "java -XX:-UsePerfData com.shop.Shop none monitor";
+    let script = format!("{moved}; exec bin/drainit --deadline 2 --finish-jobs {java}");
+    let run =
+        support::Run::start(host.sandbox.privileged_pid1(&["sh", "-ec", &script]).env("PATH", "/usr/bin"));
+    run.wait_for("ready");
+    mount.stall(&[LOOKUP, GETATTR]);
+    run.stop().assert_ends(137, &["not waited for: it did not answer", "killed java", "can't be asked why"]);
+}

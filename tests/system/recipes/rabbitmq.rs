@@ -65,3 +65,16 @@ fn control_under_tini_the_message_is_handled_twice() {
     queue.finish_message();
     assert!(queue.rest().contains("began two\n"));
 }
+
+#[test]
+fn with_finish_jobs_a_consumer_needs_no_shutdown_code() {
+    support::private_tmp();
+    let (queue, mut consumer) =
+        Queue::with_worker(&["drainit", "-v", "--deadline=50", "--finish-jobs", "java", "Consumer"]);
+    consumer.signal(libc::SIGTERM);
+    consumer.wait_for("waiting for java");
+    queue.finish_message();
+    let outcome = consumer.finish();
+    assert!(outcome.stdout.ends_with("acked two\nbegan three\nacked three\n"), "{outcome:#?}");
+    assert_eq!((outcome.code, queue.rest().as_str()), (143, ""));
+}
