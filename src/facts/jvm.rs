@@ -60,6 +60,8 @@ pub struct Holdup {
     /// Its stack has code that is neither the JDK's nor a well-known library's.
     pub is_apps: bool,
     pub wait: Wait,
+    /// It is in `awaitTermination`.
+    pub awaits_pool: bool,
     /// The thread that holds the lock that it waits for.
     pub holder: Option<Text>,
     /// When a timed wait runs out, if the kernel tells.

@@ -101,6 +101,11 @@ fn with_hook(now: u64, wait: Wait, wakes_at: Option<u64>) -> Option<Sight> {
     Some(Sight { is_exiting: now > 2000, holdup: (now > 2000).then_some(hook), ..tasks(2)? })
 }
 
+fn with_librarys_hook(now: u64, awaits_pool: bool) -> Option<Sight> {
+    let sight = with_hook(now, Wait::Untimed, None)?;
+    Some(Sight { holdup: sight.holdup.map(|hook| Holdup { is_apps: false, awaits_pool, ..hook }), ..sight })
+}
+
 #[test]
 fn a_rehearsal_judges_by_why_the_hooks_wait_ended() {
     let rehearse = |takes, jvm| World { jvm, ..run(server("java", takes, 143)).with("--rehearse") };
@@ -132,6 +137,8 @@ fn a_rehearsal_judges_by_why_the_hooks_wait_ended() {
                 }),
                 "2500: jvm MaybeCut 2, exit 0 Handled",
             ),
+            (rehearse(500, |now| with_librarys_hook(now, false)), "2500: jvm Cut 2, exit 1 Cut (jvm Cut 2)"),
+            (rehearse(500, |now| with_librarys_hook(now, true)), "2500: jvm MaybeCut 2, exit 0 Handled"),
             (
                 run(sh([Run(job("migrate", 3000, 0)), Exec(app())])).with("--rehearse --finish-jobs"),
                 "3000: exit 0 Drained",

@@ -244,11 +244,13 @@ fn fish_completes_an_option() {
 }
 
 #[test]
-fn the_demo_stops_the_example_service_with_no_task_lost() {
+fn the_demo_loses_the_examples_tasks_and_then_keeps_them() {
     private_network();
+    support::private_tmp();
     let mut demo = private_pids();
     demo.arg(project().join("scripts/demo"));
     let outcome = Run::start(demo.stdout(Stdio::piped()).stderr(Stdio::piped())).finish();
-    assert!(outcome.stdout.ends_with("4 of 4 tasks finished\nshutdown: closed\n"), "{outcome:#?}");
-    assert!(outcome.code == 0 && outcome.stderr.contains("143"), "{outcome:#?}");
+    let finished = outcome.stdout.split("$ drainit").skip(1).map(|stop| stop.matches(" finished\n").count());
+    assert_eq!(Vec::from_iter(finished), [0, 4], "{outcome:#?}");
+    outcome.assert_ends(0, &["FAIL", "in the middle of 4 tasks", "PASS"]);
 }

@@ -9,6 +9,8 @@ use std::time::Duration;
 
 /// A JVM that has not begun to exit this long after its signal has a handler of the app's own.
 const REACTION: Duration = Duration::from_millis(250);
+/// A hook that makes more timed waits may be asking in a loop whether the tasks are done.
+const FEW_WAITS: usize = 3;
 
 #[derive(Default)]
 pub struct Record {
@@ -17,8 +19,7 @@ pub struct Record {
     pub saw_tasks: bool,
     /// When the hook's timed wait runs out.
     wakes_at: Option<Time>,
-    /// One timed wait has followed another, so the hook may be asking in a loop whether the tasks are done.
-    hook_polls: bool,
+    timed_waits: usize,
     pub signalled_at: Option<Time>,
     /// When it stopped answering.
     ended_at: Option<Time>,
@@ -28,7 +29,7 @@ impl Record {
     pub fn add(&mut self, sight: Box<Sight>, asked_at: Time) {
         self.saw_tasks |= sight.tasks > 0;
         if let Some(at) = sight.holdup.as_ref().and_then(|holdup| holdup.wakes_at) {
-            self.hook_polls |= self.wakes_at.replace(at).is_some_and(|before| before != at);
+            self.timed_waits += usize::from(self.wakes_at.replace(at) != Some(at));
         }
         (self.last, self.ended_at) = (Some((sight, asked_at)), None);
     }
@@ -47,14 +48,16 @@ impl Record {
         let has_own_handler =
             !sight.is_exiting && self.signalled_at.is_some_and(|at| asked_at > at + REACTION);
         let has_run_out = self.wakes_at.map(|at| at <= self.ended_at.unwrap_or(now));
+        let may_poll = self.timed_waits > FEW_WAITS;
         let finding = match sight.holdup.as_ref().filter(|holdup| holdup.is_hook || holdup.is_apps) {
             _ if !self.saw_tasks => Finding::Untested,
             _ if sight.tasks == 0 => return None,
             None if has_own_handler => Finding::MaybeCut,
             None => Finding::Cut,
+            Some(holdup) if !holdup.is_apps && !holdup.awaits_pool => Finding::Cut,
             Some(holdup) => match (holdup.wait, has_run_out) {
-                (Wait::None, _) if !self.hook_polls => Finding::Cut,
-                (Wait::Timed, Some(true)) if !self.hook_polls => Finding::CutByTimeout,
+                (Wait::None, _) if !may_poll => Finding::Cut,
+                (Wait::Timed, Some(true)) if !may_poll => Finding::CutByTimeout,
                 // Something woke it. The app's own hook waits for the app's own work, but perhaps for one pool only.
                 (Wait::Untimed, _) | (Wait::Timed, Some(false)) if holdup.is_apps && !sight.several_pools => {
                     return None;

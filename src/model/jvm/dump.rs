@@ -124,6 +124,7 @@ impl Dump {
                 is_hook: hook.is_some(),
                 is_apps: entry.stack.code == Code::App,
                 wait: entry.wait,
+                awaits_pool: entry.stack.awaits_pool,
                 holder: lock.and_then(|&(_, holder)| self.entries.get(holder)).map(|holder| holder.name),
                 wakes_at: None,
             }

@@ -24,6 +24,7 @@ const MOST_JVMS: usize = 16;
 /// The least pause between two looks: before the signal, and in a rehearsal after it.
 const PAUSE: Duration = Duration::from_millis(20);
 const SHORT_PAUSE: Duration = Duration::from_millis(4);
+const LONGEST_PAUSE: Duration = Duration::from_millis(250);
 /// A thread that has just been handed a task still looks idle, so it takes this many looks in a row.
 const CALM: u8 = 2;
 /// How long before the deadline a JVM is asked what holds it up. `--dump-signal` comes earlier.
@@ -253,10 +254,11 @@ impl Jvm {
         }
         // A look stops the JVM's threads, so they are left four times as long to work.
         self.cost = self.cost.min(turn.now.saturating_sub(asked_at));
+        let to_work = LONGEST_PAUSE.min(self.cost * 4);
         let pause = match purpose {
             _ if self.calm == 1 => SHORT_PAUSE,
-            Purpose::Signalled => SHORT_PAUSE.max(self.cost * 4),
-            _ => PAUSE.max(self.cost * 4),
+            Purpose::Signalled => SHORT_PAUSE.max(to_work),
+            _ => PAUSE.max(to_work),
         };
         self.next_look = (must_finish || turn.config.rehearse.is_some()).then_some(turn.now + pause);
         if turn.config.rehearse.is_some() {

@@ -53,6 +53,7 @@ pub struct Stack {
     /// The first frame of the code that says the most.
     pub at: Text,
     pub code: Code,
+    pub awaits_pool: bool,
     /// Its innermost frame is native code, which is where a thread blocks.
     is_blocked: bool,
     /// The frames so far that are not the JDK's, and those of them that only link a lambda.
@@ -88,6 +89,7 @@ impl Stack {
                 _ => Doing::Task,
             };
         }
+        self.awaits_pool |= ends(".awaitTermination");
         let mut code = Code::Jdk;
         if !starts(JDK) {
             let is_lambda = contains(method, b"$$Lambda");

@@ -1,7 +1,7 @@
 //! A rehearsal fails a JVM that cuts its tasks, and passes one that finishes them.
 
 use support::Outcome;
-use support::jvm::{JAVA, Shop, unharmed};
+use support::jvm::{JAVA, JETTY, Shop, unharmed};
 
 const CUT: &str = "exited in the middle of 2 tasks ('pool-1-thread-1'";
 
@@ -20,6 +20,14 @@ fn it_fails_when_no_hook_waits() {
             ["FAIL Work was lost", CUT, " at com.shop.Shop.", "No shutdown hook waited", "Add --finish-jobs"];
         rehearse(&host, "", &format!("pool {hook}")).assert_ends(1, &says);
     }
+}
+
+#[test]
+fn it_fails_when_a_servers_hook_stops_only_the_server() {
+    let host = Shop::on_debians_jdk();
+    let run = host.start(&format!("drainit --rehearse --port 8080 {JAVA} -cp .:{JETTY} com.shop.Jetty hook"));
+    unharmed(run.finish())
+        .assert_ends(1, &["Stopped ServerConnector", "in the middle of 1 task ('pool-1-thread-1'"]);
 }
 
 #[test]
