@@ -122,7 +122,7 @@ impl Delivery {
         let moment = Moment {
             now: turn.now,
             signal: plan.signal,
-            is_chosen: turn.config.stop_signal.is_some(),
+            is_chosen: turn.config.stop_signal.is_some() || turn.config.peer.is_some(),
             fits_servers: plan.fits_servers,
             request: plan.request,
             command: turn.command.running_pid(),

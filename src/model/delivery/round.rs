@@ -68,7 +68,7 @@ pub enum Review {
 pub struct Moment {
     pub now: Time,
     pub signal: Signal,
-    /// The signal was chosen by `--stop-signal`.
+    /// The signal was chosen by `--stop-signal`, or is the one that a peer would pass on.
     pub is_chosen: bool,
     /// Known servers get the signal that drains them.
     pub fits_servers: bool,

@@ -8,10 +8,16 @@ use crate::model::classify;
 
 type Test<'a> = &'a dyn Fn(&Process) -> bool;
 
+/// One that is just waking from `sigwait` shows no sign that it takes signals.
+fn may_be_waking(process: &Process) -> bool {
+    process.kind().may_be_app() && process.state == State::Running
+}
+
 /// Whether a signal goes past this process to those below it.
 fn passes_through(process: &Process, signal: Signal) -> bool {
     match classify::role(process, Signal::TERM) {
         Role::Host => true,
+        _ if may_be_waking(process) => false,
         Role::Wrapper | Role::Trap | Role::Idler => !process.handles(signal),
         Role::App | Role::Plain => false,
     }
@@ -27,10 +33,8 @@ pub fn of(tree: &Tree, command: Option<Pid>, signal: Signal) -> Vec<usize> {
     let takes = |process: &Process| {
         process.handles(signal) || process.survives(signal) && process.kind().may_be_app()
     };
-    // One that is just waking from `sigwait` shows no sign of it.
-    let may_take = |process: &Process| process.kind().may_be_app() && process.state == State::Running;
     // The app may have left COMMAND's tree, as it does behind `startup.sh; tail -f log`.
-    let searches: [(bool, Test); 3] = [(true, &takes), (false, &takes), (true, &may_take)];
+    let searches: [(bool, Test); 3] = [(true, &takes), (false, &takes), (true, &may_be_waking)];
     let mut found = searches.into_iter().map(|(below_command, test)| {
         takers(tree, signal, &|root| (Some(root) == command) == below_command, test)
     });

@@ -36,7 +36,9 @@ pub fn read(source: &mut impl Source, own_pid: Pid, scan: &Scan) -> Reading<Tree
         read_traps(source, &mut tree, signal);
     }
     if let Some(index) = scan.script.and_then(|shell| tree.find(shell)) {
-        let may_kill = !source.script_passes(tree[index].pid(), &script::has_trap_without_kill);
+        let shell = tree[index].pid();
+        let may_kill = source.script_passes(shell, &script::may_kill)
+            || !source.script_passes(shell, &script::is_script);
         tree[index].details.iter_mut().for_each(|details| details.may_kill = Some(may_kill));
     }
     if scan.taps {

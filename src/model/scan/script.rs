@@ -29,12 +29,16 @@ pub fn sets_trap(text: &[u8], signal: Signal) -> bool {
         })
 }
 
-/// Whether it sets a trap, and neither has the word `kill` nor takes in other text that might.
-pub fn has_trap_without_kill(text: &[u8]) -> bool {
+/// Whether it has the word `kill`, or takes in other text that might.
+pub fn may_kill(text: &[u8]) -> bool {
     let mut words = text.split(|byte| byte.is_ascii_whitespace() || b";&|({'\"".contains(byte));
-    contains(text, b"trap ")
-        && !contains(text, b"kill")
-        && !words.any(|word| matches!(word, b"." | b"source"))
+    contains(text, b"kill") || words.any(|word| matches!(word, b"." | b"source"))
+}
+
+/// Whether it is a script, or a command line that holds one after `-c`.
+pub fn is_script(text: &[u8]) -> bool {
+    !text.contains(&0)
+        || text.split(|&byte| byte == 0).any(|word| word.starts_with(b"-") && word.ends_with(b"c"))
 }
 
 /// The words up to the end of the command, without their quotes.

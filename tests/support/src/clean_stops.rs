@@ -26,8 +26,7 @@ pub fn assert_all_stop_cleanly(cases: &[Case]) {
     let faults = in_parallel(cases, |case| {
         let outcome = case.stop(DRAINIT);
         let wrong_code = case.code.is_some_and(|code| code != outcome.code).then(|| "wrong code".to_owned());
-        let spoke = outcome.stderr.contains("drainit:").then(|| "not silent".to_owned());
-        let fault = case.loss(&outcome).or(wrong_code).or(spoke)?;
+        let fault = case.loss(&outcome).or(wrong_code).or(case.fault_in_log(&outcome))?;
         Some(format!("{fault}: {} `{}`: {outcome:#?}", case.shell, case.script))
     });
     let faults: Vec<_> = faults.into_iter().flatten().collect();

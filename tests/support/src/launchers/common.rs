@@ -21,7 +21,7 @@ pub const COMMON: &[Case] = &[
         .exits(7)
         .then(&["deregistered", "app got TERM"]),
     case("bash", "trap 'exit 0' TERM; app & wait").exits(0),
-    case("dash", "trap 'say cleanup' TERM; app").then(&["app done", "cleanup"]),
+    case("dash", "trap 'say cleanup' TERM; app").then(&["app done", "cleanup"]).logs("last call"),
     case(
         "dash",
         r#"trap 'stop=1' TERM; while [ -z "$stop" ]; do sh -c 'sleep 1.5 && say job finished'; done"#,

@@ -84,6 +84,7 @@ pub const OTHERS: &[Case] = &[
     case("dash", "app & exec sleep infinity").exits(7),
     case("dash", "app & while sleep 1; do :; done; say next").exits(7),
     case("dash", "(trap exit TERM; while :; do perl -e 'sleep 99'; done) & exec app")
+        .logs("last call")
         .once(Process("perl"))
         .exits(7),
     // Traps
@@ -106,11 +107,16 @@ pub const OTHERS: &[Case] = &[
         .exits(0),
     case("dash", "trap 'kill $p; wait $p; exit $?' TERM; app & p=$!; tail -f /dev/null").exits(7),
     case("dash", "trap 'exit 0' TERM; app & while :; do sleep 1; done").exits(0),
-    case("dash", "trap 'say cleanup' TERM; app | tee log").shows_last_line().then(&["app done", "cleanup"]),
-    case("bash", "trap 'say cleanup' TERM; sh -c 'app; say next'").then(&["app done", "cleanup"]),
-    case("dash", "trap 'say cleanup' TERM; app </dev/null").then(&["app done", "cleanup"]),
-    case("dash", "trap '' TERM; app; say after").then(&["app done", "after"]),
-    case("dash", "trap '' TERM; app & wait"),
+    case("dash", "trap 'say cleanup' TERM; app | tee log")
+        .logs("last call")
+        .shows_last_line()
+        .then(&["app done", "cleanup"]),
+    case("bash", "trap 'say cleanup' TERM; sh -c 'app; say next'")
+        .logs("last call")
+        .then(&["app done", "cleanup"]),
+    case("dash", "trap 'say cleanup' TERM; app </dev/null").logs("last call").then(&["app done", "cleanup"]),
+    case("dash", "trap '' TERM; app; say after").logs("last call").then(&["app done", "after"]),
+    case("dash", "trap '' TERM; app & wait").logs("last call"),
     case("dash", "sh -c 'trap \"kill \\$p; wait \\$p; exit \\$?\" TERM; app & p=$!; wait'; say next")
         .exits(7),
     case(

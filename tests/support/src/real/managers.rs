@@ -53,5 +53,8 @@ pub const MANAGERS: &[Row] = &[
     row("screen -D", "exec screen -DmS name app").then(&["app got TERM"]).prepare("mkdir -m 777 /run/screen"),
     row("script", "exec script -qec 'app 2600' /dev/null").then(&["app got TERM"]),
     row("tini", "exec tini -s -- sh -c 'app; true'").exits(7),
-    row("dumb-init", "exec dumb-init sh -c 'app; true'").exits(7),
+    // dumb-init signals its group a second time when the shell dies, and exits.
+    row("dumb-init", "exec dumb-init sh -c 'app; true'")
+        .remedy(Remedy::Script("exec sh -c 'app; true'"))
+        .exits(7),
 ];

@@ -30,7 +30,7 @@ pub const RUNNERS: &[Row] = &[
     )
     .prepare("ls /usr/share/maven-repo/org/codehaus/mojo/exec-maven-plugin | sort -V | tail -n 1 >version")
     .after("java")
-    .exits(7),
+    .exits(143),
     row("make", "exec make").prepare(r"printf 'run:\n\tapp\n\tsay next\n' >Makefile"),
     row("make over a shell", "exec make").prepare(r"printf 'run:\n\tcd . && app; say next\n' >Makefile"),
     row("rake", "exec rake")
