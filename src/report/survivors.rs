@@ -94,7 +94,7 @@ pub fn remedy(survivor: &Survivor) -> &'static str {
             "If it restarts the app in a loop, end its trap with exit. Or raise DRAINIT_DEADLINE."
         }
         Why::Background(_) => {
-            "The trap must signal it. If it runs in the foreground, remove set -m, or exec it."
+            "The trap must signal it, and if it does, the app needs a longer grace period. If it runs in the foreground, exec it."
         }
         Why::Owned(_) | Why::Orphan | Why::Reader | Why::WaitedForOthers => "",
     }

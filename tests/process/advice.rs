@@ -18,7 +18,7 @@ fn after_a_forwarded_quit_has_killed_the_app_the_advice_works() {
         run.signal(libc::SIGQUIT);
         run.finish()
     };
-    quit("").assert_ends(131, &["--stop-on", "--stop-signal"]);
+    quit("--stop-on TERM").assert_ends(131, &["--stop-on", "--stop-signal"]);
     assert_eq!(quit("--stop-on TERM,INT,QUIT --stop-signal TERM").code, 7);
 }
 

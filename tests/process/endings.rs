@@ -108,8 +108,7 @@ fn the_report_names_the_remedy_for_a_shell_that_ignores_term() {
 
 #[test]
 fn the_report_names_the_remedy_for_a_foreground_app_that_looks_like_a_background_one() {
-    killed("bash", "trap : TERM; app </dev/null; true")
-        .assert_ends(137, &["killed app", "remove its </dev/null"]);
+    killed("bash", "set -m; trap 'kill -0 1' TERM; app; true").assert_ends(137, &["killed app", "exec it"]);
 }
 
 #[test]

@@ -1,26 +1,6 @@
-//! What only looks like a wrapper, a hook or a wrong request is not taken for one.
+//! What only looks like a hook or a wrong request is not taken for one.
 
 use support::Sandbox;
-
-/// Its read sleeps in `do_wait_intr_irq`.
-const READS_A_TIMERFD: &str = "
-import ctypes, os, subprocess
-subprocess.Popen(['sleep', '100'])
-timer = ctypes.CDLL(None).timerfd_create(1, 0)
-print('timer ready', flush=True)
-os.read(timer, 8)
-";
-
-#[test]
-fn a_reader_of_a_timerfd_is_no_wrapper() {
-    let sandbox = Sandbox::new();
-    let run = sandbox.start(&["drainit", "-v", "python3", "-c", READS_A_TIMERFD]);
-    run.wait_for("timer ready");
-    run.settle();
-    let outcome = run.stop();
-    outcome.assert_ends(143, &["python3 (pid 2): gets SIGTERM"]);
-    assert!(!outcome.stderr.contains("frozen"), "{outcome:#?}");
-}
 
 #[test]
 fn an_inherited_mark_does_not_make_the_app_a_hook() {

@@ -121,8 +121,9 @@ pub const OTHERS: &[Case] = &[
         .exits(7),
     case(
         "dash",
-        r#"trap 'stop=1' TERM; while [ -z "$stop" ]; do sh -c 'sleep 4.8 && say job finished'; done"#,
+        r#"trap 'stop=1' TERM; while [ -z "$stop" ]; do sh -c 'sleep 5 && say job finished'; done"#,
     )
+    .logs("of its deadline")
     .apps(&[])
     .once(Process("sleep"))
     .then(&["job finished"])
