@@ -68,7 +68,8 @@ fn why(roster: &Roster, index: usize, signal: Signal) -> Why {
     let once_handled = tracked.history().first_caught.has(signal);
     let parent = roster.parent(index).map(|parent| roster[parent].who);
     // Its shell's script was read because no pause could show whom the trap signals.
-    let has_only_the_script_to_show = roster.parent(index).is_some_and(|shell| roster[shell].history().may_kill.is_some());
+    let has_only_the_script_to_show =
+        roster.parent(index).is_some_and(|shell| roster[shell].history().may_kill.is_some());
     match (tracked.progress(), parent) {
         _ if tracked.history().was_refused => Why::Refused,
         (Progress::Signalled(_), _) if tracked.role() == Role::Trap => match () {
@@ -83,7 +84,9 @@ fn why(roster: &Roster, index: usize, signal: Signal) -> Why {
         }
         (Progress::Signalled(Signal::TERM), _) if tracked.kind() == Kind::Database => Why::WaitsForClients,
         (Progress::Signalled(_) | Progress::Ended, _) => Why::Working,
-        (Progress::Waiting(Wait::AlreadyStopping), Some(shell)) if has_only_the_script_to_show => Why::Background(shell),
+        (Progress::Waiting(Wait::AlreadyStopping), Some(shell)) if has_only_the_script_to_show => {
+            Why::Background(shell)
+        }
         (Progress::Waiting(Wait::AlreadyStopping), _) => Why::AlreadyStopping,
         (Progress::Waiting(Wait::Reader | Wait::Flushing), _) => Why::Reader,
         (Progress::Waiting(_) | Progress::Freezing | Progress::Frozen, _) => Why::WaitedForOthers,
