@@ -4,7 +4,7 @@ use crate::parsers::{RUNS, contains, damaged, noise, without};
 use crate::sim::{INT, QUIT, USR1, WINCH};
 use drainit::facts::process::Kind;
 use drainit::model::programs::{kind_of, waits_for};
-use drainit::model::scan::script::{has_trap_without_kill, sets_trap};
+use drainit::model::scan::script::{is_script, may_kill, sets_trap};
 use drainit::sys::net_tables::{parse_tcp, parse_unix};
 use std::time::Duration;
 use support::seeded::{for_seeds, pick};
@@ -72,13 +72,14 @@ fn a_trap_is_found_among_any_other_lines() {
 fn a_trap_is_known_to_signal_nobody_only_if_the_whole_script_is_there_to_read() {
     for (script, expected) in [
         ("trap 'exit 0' TERM\n./app ./source.txt &\nwait", true),
+        ("sh\0-ec\0trap exit TERM; app & wait\0", true),
         ("trap 'kill $pid' TERM", false),
         ("stop() { pkill app; }\ntrap stop TERM", false),
         (". ./lib.sh\ntrap stop TERM", false),
         ("true&&source lib.sh;trap stop TERM", false),
         ("bash\0start.sh\0", false),
     ] {
-        assert_eq!(has_trap_without_kill(script.as_bytes()), expected, "{script:?}");
+        assert_eq!(is_script(script.as_bytes()) && !may_kill(script.as_bytes()), expected, "{script:?}");
     }
 }
 
