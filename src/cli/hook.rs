@@ -61,7 +61,9 @@ fn words(setting: &Setting) -> Result<Vec<String>> {
         return words.ok_or_else(|| anyhow!("{setting} is malformed: {example}"));
     }
     let text = String::from_utf8_lossy(&setting.value);
-    let words = shlex::split(unquote(&text)).or_else(|| shlex::split(text.trim()));
+    // An env file keeps the quotes around the whole, which would make it one word.
+    let words =
+        shlex::split(text.trim()).filter(|words| words.len() > 1).or_else(|| shlex::split(unquote(&text)));
     words.ok_or_else(|| anyhow!("{setting} has a quote that is not closed: {USAGE}"))
 }
 

@@ -1,11 +1,9 @@
 //! A host's addresses, from /etc/hosts or else from DNS. musl's resolver would add 27 kB to the binary.
 
 use super::dns;
+use crate::sys::clock;
 use crate::sys::inet::Link;
-use crate::sys::{clock, files};
-use nix::fcntl::OFlag;
 use nix::sys::socket::SockType;
-use nix::unistd;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 
 /// How many times each name server is asked, and how long each answer may take.
@@ -34,11 +32,7 @@ pub fn addresses(host: &str) -> Vec<IpAddr> {
 
 /// Gives the first word of each line, and its other words up to a comment.
 fn each_line(path: &str, take: &mut dyn FnMut(&str, &[&str])) {
-    let Ok(file) = files::open(path, OFlag::O_RDONLY) else { return };
-    let (mut text, mut buffer) = (Vec::new(), [0; 4096]);
-    while let Ok(length @ 1..) = unistd::read(&file, &mut buffer) {
-        text.extend_from_slice(&buffer[..length]);
-    }
+    let text = std::fs::read(path).unwrap_or_default();
     for line in String::from_utf8_lossy(&text).split('\n') {
         let words: Vec<_> = line.split('#').next().unwrap_or_default().split_ascii_whitespace().collect();
         if let [first, others @ ..] = &words[..] {

@@ -4,6 +4,7 @@
 //! change the request's shape. No error quotes a word or a value, since either may be a secret.
 
 use crate::facts::http::Request;
+use crate::sys::files::number;
 use anyhow::{Result, bail, ensure};
 use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, utf8_percent_encode};
 
@@ -54,6 +55,8 @@ pub fn fill(words: &[String], variables: Variables) -> Result<Request> {
     }
     let method = method.unwrap_or(if body.is_some() { "POST" } else { "GET" }).to_ascii_uppercase();
     let is_json = body.is_some_and(|body| matches!(body.as_bytes(), [b'{' | b'[', ..]));
+    let lost_its_quotes = matches!(body.map(str::as_bytes), Some([b'{', b'a'..=b'z', ..]));
+    ensure!(!lost_its_quotes, "put a JSON body in single quotes, and its names in double ones");
     let kind = if is_json { "application/json" } else { "application/x-www-form-urlencoded" };
     let content =
         expand(body.unwrap_or_default(), variables, if is_json { Place::Json } else { Place::Url })?;
@@ -86,8 +89,8 @@ fn host_and_port(authority: &str) -> Option<(&str, u16)> {
         None => Some(authority.split_at(authority.find(':').unwrap_or(authority.len())))
             .filter(|(host, _)| (1..=254).contains(&host.len()) && is_token(host))?,
     };
-    let port = if port.is_empty() { 80 } else { port.strip_prefix(':')?.parse().ok()? };
-    (port != 0).then_some((host, port))
+    let port = if port.is_empty() { 80 } else { number(port.strip_prefix(':')?.as_bytes(), 10)? };
+    (1..1 << 16).contains(&port).then_some((host, port as u16))
 }
 
 fn header_line(header: &str, variables: Variables) -> Result<String> {

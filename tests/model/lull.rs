@@ -6,7 +6,6 @@ use crate::sim::timeline::check_only;
 use crate::sim::world::*;
 use drainit::facts::connection::{Connection, Traffic};
 use drainit::model::drain::idle::History;
-use drainit::model::drain::requests::Requests;
 
 /// A request of 300 ms comes every 500 ms, one of them at 3900.
 fn asked(command: Program) -> World {
@@ -43,8 +42,8 @@ fn the_app_is_frozen_and_signalled_between_two_requests() {
 
 #[test]
 fn a_request_that_slips_in_before_the_freeze_is_served() {
-    let brief_gaps = World { busy: 400..890, scan_cost: crate::sim::ms(12), ..asked(app()) };
-    let run = World { busy: 420..910, ..brief_gaps }.play();
+    // Each gap is shorter than the scans that freeze the app.
+    let run = World { busy: 420..910, scan_cost: crate::sim::ms(12), ..asked(app()) }.play();
     let trace = run.trace();
     assert!(trace.find("CONT app") < trace.find("TERM app") && trace.contains("STOP app"), "{trace}");
     assert!(!trace.contains("PortLull") && trace.contains("exit 7"), "{trace}");
@@ -68,7 +67,7 @@ fn a_connection_is_followed_from_request_to_reply() {
         (&[(1, 1, 0, 0, 4), (1, 2, 0, 0, 0), (1, 2, 0, 0, 4)], false),
         (&[(1, 1, 0, 0, 4), (1, 2, 0, 0, 0), (2, 3, 0, 0, 4)], true),
     ] {
-        let mut requests = Requests::default();
+        let mut history = History::default();
         let flows = checks.iter().map(|&(segments_in, segments_out, bare_acks_in, unsent, since_sent)| {
             let aged = Connection {
                 open: true,
@@ -79,7 +78,7 @@ fn a_connection_is_followed_from_request_to_reply() {
             };
             let connection = Connection { segments_in, segments_out, bare_acks_in, unsent, ..aged };
             let traffic = Traffic { connections: vec![connection], ..Traffic::default() };
-            requests.follow(&traffic, &History::default()).is_between_requests
+            history.record(&traffic).is_between_requests
         });
         assert_eq!(flows.collect::<Vec<_>>().pop(), Some(is_between), "{checks:?}");
     }

@@ -1,5 +1,6 @@
 //! Whether a port is idle, judged from the kernel's view of its connections.
 
+use super::requests::{self, Flow, Phase};
 use crate::config::Ports;
 use crate::facts::Time;
 use crate::facts::connection::{Busy, Connection, Traffic};
@@ -10,54 +11,70 @@ const LONGEST_ACK_DELAY: u32 = 250;
 
 /// What earlier checks saw of the connections, in order of their ids.
 #[derive(Default)]
-pub struct History(Vec<Seen>);
+pub struct History {
+    seen: Vec<Seen>,
+    has_begun: bool,
+}
 
-#[derive(Clone, Copy)]
 struct Seen {
-    id: u64,
-    segments_in: u32,
-    bare_acks_out: u32,
+    connection: Connection,
+    phase: Phase,
     /// The count at the last check before the latest data came in.
     bare_acks_before: Option<u32>,
 }
 
 impl History {
-    fn find(&self, id: u64) -> Option<Seen> {
-        self.0.binary_search_by_key(&id, |seen| seen.id).ok().map(|index| self.0[index])
+    fn find(&self, id: u64) -> Option<&Seen> {
+        self.seen.binary_search_by_key(&id, |seen| seen.connection.id).ok().map(|index| &self.seen[index])
     }
 
-    pub fn record(&mut self, traffic: &Traffic) {
-        let seen =
-            traffic.connections.iter().map(|&Connection { id, segments_in, bare_acks_out, .. }| {
-                let bare_acks_before = self.find(id).and_then(|last| match last.segments_in == segments_in {
-                    true => last.bare_acks_before,
-                    false => Some(last.bare_acks_out),
-                });
-                Seen { id, segments_in, bare_acks_out, bare_acks_before }
+    pub fn record(&mut self, traffic: &Traffic) -> Flow {
+        let is_between_requests = traffic.unaccepted == 0 && !traffic.is_coarse;
+        let mut flow = Flow { has_news: traffic.closed_lately, is_between_requests };
+        let mut seen = Vec::new();
+        for &connection in &traffic.connections {
+            let last = self.find(connection.id);
+            let has_news =
+                last.map_or(self.has_begun, |last| last.connection.segments_in != connection.segments_in);
+            let bare_acks_before = last.and_then(|last| match has_news {
+                true => Some(last.connection.bare_acks_out),
+                false => last.bare_acks_before,
             });
-        self.0 = seen.collect();
-        self.0.sort_unstable_by_key(|seen| seen.id);
+            let seems_asked = awaits_an_answer(&connection, bare_acks_before);
+            let phase =
+                requests::phase(&connection, last.map(|last| (&last.connection, last.phase)), seems_asked);
+            flow.has_news |= has_news;
+            flow.is_between_requests &= !requests::is_in_flight(&connection, phase, last.is_none());
+            seen.push(Seen { connection, phase, bare_acks_before });
+        }
+        seen.sort_unstable_by_key(|seen| seen.connection.id);
+        *self = History { seen, has_begun: true };
+        flow
     }
 
-    /// Whether the latest data must have been acknowledged by a reply, since no bare ACK did it.
-    fn reply_carried_the_ack(&self, connection: &Connection) -> bool {
-        let none_since =
-            self.find(connection.id).and_then(|seen| seen.bare_acks_before) == Some(connection.bare_acks_out);
-        // A connection's first data is acknowledged at once.
-        let none_but_the_first =
-            connection.bare_acks_out <= 1 && connection.segments_out >= connection.segments_in;
-        connection.since_received >= LONGEST_ACK_DELAY && (none_since || none_but_the_first)
+    fn awaits_an_answer(&self, connection: &Connection) -> bool {
+        awaits_an_answer(connection, self.find(connection.id).and_then(|seen| seen.bare_acks_before))
     }
+}
 
-    pub(super) fn awaits_an_answer(&self, connection: &Connection) -> bool {
-        let Connection { segments_in, segments_out, since_received, since_sent, since_ack, .. } = *connection;
-        // The ages tie for a fast reply, and also for a request right after a reply.
-        let breaks_the_tie =
-            || segments_in == 1 || since_ack < since_received || self.reply_carried_the_ack(connection);
-        let answered = segments_out > 0
-            && (since_sent < since_received || since_sent == since_received && breaks_the_tie());
-        connection.open && (connection.unread > 0 || segments_in > 0 && !answered)
-    }
+/// Whether the latest data must have been acknowledged by a reply, since no bare ACK did it.
+fn reply_carried_the_ack(connection: &Connection, bare_acks_before: Option<u32>) -> bool {
+    let none_since = bare_acks_before == Some(connection.bare_acks_out);
+    // A connection's first data is acknowledged at once.
+    let none_but_the_first =
+        connection.bare_acks_out <= 1 && connection.segments_out >= connection.segments_in;
+    connection.since_received >= LONGEST_ACK_DELAY && (none_since || none_but_the_first)
+}
+
+fn awaits_an_answer(connection: &Connection, bare_acks_before: Option<u32>) -> bool {
+    let Connection { segments_in, segments_out, since_received, since_sent, since_ack, .. } = *connection;
+    // The ages tie for a fast reply, and also for a request right after a reply.
+    let breaks_the_tie = || {
+        segments_in == 1 || since_ack < since_received || reply_carried_the_ack(connection, bare_acks_before)
+    };
+    let answered =
+        segments_out > 0 && (since_sent < since_received || since_sent == since_received && breaks_the_tie());
+    connection.open && (connection.unread > 0 || segments_in > 0 && !answered)
 }
 
 /// What holds the stop, or `None` if the port is idle. Moves `quiet_since` up to the last activity.

@@ -1,7 +1,6 @@
 //! Waiting for the app's ports to drain.
 
 use super::idle::{self, History};
-use super::requests::Requests;
 use crate::facts::Time;
 use crate::facts::connection::{Busy, Traffic};
 use crate::facts::note::Note;
@@ -15,7 +14,6 @@ pub struct Ports(Vec<Port>);
 struct Port {
     number: u16,
     history: History,
-    requests: Requests,
     last_request: Time,
     is_between_requests: bool,
     open: usize,
@@ -42,8 +40,7 @@ impl Ports {
         let settings = &turn.config.ports;
         let mut drained = Vec::new();
         for (port, traffic) in self.0.iter_mut().zip(traffic) {
-            port.history.record(traffic);
-            let flow = port.requests.follow(traffic, &port.history);
+            let flow = port.history.record(traffic);
             (port.is_between_requests, port.open) = (flow.is_between_requests, traffic.open());
             if flow.has_news {
                 port.last_request = turn.now;

@@ -71,6 +71,22 @@ fn a_slow_huge_or_endless_reply_costs_only_the_hook() {
 }
 
 #[test]
+fn quotes_work_as_people_type_them() {
+    private_network();
+    let (sandbox, server) = (Sandbox::new(), Server::on("127.0.0.1:80"));
+    for hook in [
+        "'http://localhost/a?b' -H 'X: y z'",
+        "\"GET http://localhost/a?b -H 'X: y z'\"\r",
+        " get  \"http://localhost/a?b\"\n  --header \"X:y z\"\n",
+    ] {
+        let run = sandbox.start(&["env", &format!("DRAINIT_POST_STOP={hook}"), "drainit", "true"]);
+        let request = server.next().reply(200);
+        assert!(request.starts_with("GET /a?b ") && request.ends_with("\nX: y z\r\n\r\n"), "{request}");
+        assert_eq!(run.finish().stderr, "");
+    }
+}
+
+#[test]
 fn a_server_that_is_down_is_a_failure() {
     private_network();
     let outcome = Sandbox::new().serve("drainit --pre-stop http://127.0.0.1:9000 app 0").stop();
@@ -103,6 +119,7 @@ fn a_request_that_can_not_work_is_refused_at_the_start_and_is_not_quoted() {
         ("http://localhost -H 'Token: $LINES'", "the header Token has a line break"),
         ("http://me:s3cret@localhost", "Authorization: Basic"),
         ("http://localhost -H 'Token: s3cret", "a quote that is not closed"),
+        (r#"http://localhost -d {"key":"s3cret"}"#, "put a JSON body in single quotes"),
         ("PUT localhost/s3cret", "use [METHOD] http://"),
         (r#"["PUT", "http://localhost/s3cret""#, "a JSON array"),
     ] {
