@@ -137,8 +137,10 @@ impl Roster {
     }
 
     pub fn advance_quietly(&mut self, turn: &Turn, index: usize, progress: Progress) -> bool {
-        if let Some(parent) = self.tree.parent(index).filter(|_| progress == Progress::Ended) {
-            self.tree[parent].mark_child_ended();
+        if progress == Progress::Ended {
+            Vec::from_iter(self.tree.above(index))
+                .into_iter()
+                .for_each(|at| self.tree[at].mark_child_ended());
         }
         let tracked = &mut self.tree[index];
         let is_news = tracked.advance(progress, turn.now, self.ended_rank.is_some());

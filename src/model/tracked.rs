@@ -45,7 +45,7 @@ pub struct History {
     pub had_app_as_child: bool,
     /// Its child's status is known, so `su` need not stand for it.
     pub childs_status_is_known: bool,
-    /// drainit ended a wrapper that was its child, so the status that it has seen is drainit's doing.
+    /// drainit ended a wrapper below it, so the status that it has seen may be drainit's doing.
     pub had_child_ended: bool,
     pub was_reader: bool,
     /// It was seen at work on its input after its writers had gone.

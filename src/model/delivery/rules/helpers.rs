@@ -44,7 +44,9 @@ impl Rule for Helpers {
 
     fn observe(&mut self, round: &Round) {
         let is_app = |tracked: &Tracked| {
-            let is_logger = matches!(tracked.stdin(), Stdin::Pipe(_)) && tracked.role() == Role::Plain;
+            let is_fed = matches!(tracked.stdin(), Stdin::Pipe(_))
+                && tracked.details.as_ref().is_some_and(|details| details.stdin_has_writers != Some(false));
+            let is_logger = is_fed && tracked.role() == Role::Plain;
             tracked.details.is_some()
                 && (tracked.role().is_app() || tracked.role() == Role::Trap)
                 && !is_logger

@@ -82,7 +82,8 @@ pub fn candidates(roster: &Roster, shell: usize) -> Vec<usize> {
     latest.retain(|&index| {
         let child = &roster[index];
         // An app may install a handler for INT, and bash ignores QUIT by itself.
-        let ignores_quit = child.ignored.has(Signal::QUIT) && !child.is_shell();
+        let inherits_quit = parent.ignored.has(Signal::QUIT) && parent.kind() != Kind::Shell(Family::Bash);
+        let ignores_quit = child.ignored.has(Signal::QUIT) && !child.is_shell() && !inherits_quit;
         let is_shielded =
             (child.ignored.has(Signal::INT) || ignores_quit) && !parent.ignored.has(Signal::INT);
         match parent.asleep() {

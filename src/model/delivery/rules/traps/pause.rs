@@ -74,18 +74,20 @@ pub fn takes_signal(tracked: &Tracked) -> bool {
     tracked.role().has_handler() || matches!(tracked.kind(), Kind::Host | Kind::Launcher)
 }
 
-/// Whether its parent would act on a pause of it: `su` suspends itself, and `wait` returns in zsh or under `set -m`.
+/// Whether a pause of it would have effects of its own. `su` suspends itself, and `wait` returns in zsh or under
+/// `set -m`. And when a shell that has given a command a process group exits, the kernel hangs up on that group
+/// if any of it is stopped.
 pub fn would_notice(roster: &Roster, index: usize) -> bool {
-    let child = &roster[index];
-    roster.parent(index).map(|parent| &roster[parent]).is_some_and(|parent| {
-        let is_out_of_it =
-            parent.progress().is_frozen() || parent.progress() == Progress::Waiting(Wait::LookedThrough);
-        let watches = matches!(parent.kind(), Kind::Host | Kind::Shell(Family::Other));
-        // Job control gives each command a process group of its own.
-        let has_job_control =
-            parent.is_shell() && child.group != parent.group && child.session == parent.session;
-        !is_out_of_it && (watches || has_job_control)
-    })
+    let is_awake = |parent: &&Tracked| {
+        !parent.progress().is_frozen() && parent.progress() != Progress::Waiting(Wait::LookedThrough)
+    };
+    let watches = |parent: &Tracked| matches!(parent.kind(), Kind::Host | Kind::Shell(Family::Other));
+    let (child, mut above) = (&roster[index], roster.above(index).map(|at| &roster[at]).peekable());
+    above.peek().copied().filter(is_awake).is_some_and(watches)
+        || above
+            .find(|ancestor| ancestor.group != child.group)
+            .filter(is_awake)
+            .is_some_and(|ancestor| ancestor.is_shell() && ancestor.session == child.session)
 }
 
 /// A shell that does anything else than wait for its commands is left running.

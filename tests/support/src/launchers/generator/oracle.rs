@@ -12,6 +12,8 @@ pub struct Stop {
     /// Death by INT counts as death by TERM: an app that ignores the one is sent the other.
     pub code: i32,
     pub right_code: bool,
+    /// It is the code that the app, or the outermost trap with a code of its own, exited with.
+    own_code: bool,
 }
 
 impl Stop {
@@ -19,16 +21,23 @@ impl Stop {
         let code = if outcome.code == 128 + script.request { SIGNALLED } else { outcome.code };
         let killed = outcome.took >= grace || code == 128 + libc::SIGKILL;
         let loss = loss(script, &outcome).or(killed.then_some("killed"));
-        Stop { loss, code, right_code: script.codes.contains(&code), outcome }
+        Stop {
+            loss,
+            code,
+            right_code: script.codes.contains(&code),
+            own_code: script.codes[0] == code,
+            outcome,
+        }
     }
 
     pub fn fault(&self) -> Option<&'static str> {
         self.loss.or((!self.right_code).then_some("wrong exit code"))
     }
 
-    /// How this is worse than a stop that lost nothing. The code may differ only by righting a wrong one.
+    /// How this is worse than a stop that lost nothing. The code may differ only by being the app's own, or righting a wrong one.
     pub fn worse_than(&self, other: &Stop) -> Option<&'static str> {
-        let code_is_as_good = self.code == other.code || self.right_code && !other.right_code;
+        let code_is_as_good =
+            self.code == other.code || self.own_code || self.right_code && !other.right_code;
         self.loss.or((!code_is_as_good).then_some("another exit code"))
     }
 }
