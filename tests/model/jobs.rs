@@ -137,6 +137,14 @@ fn a_rehearsal_judges_by_why_the_hooks_wait_ended() {
                 }),
                 "2500: jvm MaybeCut 2, exit 0 Handled",
             ),
+            // The last look comes after the hooks.
+            (
+                rehearse(
+                    500,
+                    |now| if now < 2490 { with_hook(now, Wait::Timed, Some(2490)) } else { tasks(2) },
+                ),
+                "2500: jvm CutByTimeout 2, exit 1 Cut (jvm CutByTimeout 2)",
+            ),
             (rehearse(500, |now| with_librarys_hook(now, false)), "2500: jvm Cut 2, exit 1 Cut (jvm Cut 2)"),
             (rehearse(500, |now| with_librarys_hook(now, true)), "2500: jvm MaybeCut 2, exit 0 Handled"),
             (
