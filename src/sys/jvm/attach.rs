@@ -61,12 +61,16 @@ impl Jvm {
 
     /// The real ids stay, so that drainit may kill the helper, and the app may not trace it.
     pub fn take_user(&self) -> Result<(), Obstacle> {
+        #[cfg(not(target_arch = "arm"))]
+        use libc::{SYS_setresgid, SYS_setresuid};
+        // There the plain calls cut an id to 16 bits, which makes user 65536 root.
+        #[cfg(target_arch = "arm")]
+        use libc::{SYS_setresgid32 as SYS_setresgid, SYS_setresuid32 as SYS_setresuid};
         let (same, user, group) = (-1, self.user.as_raw(), self.group.as_raw());
         // SAFETY: the only pointer is null, for an empty list. libc's own calls would look for other threads.
         let failed = unsafe {
             libc::syscall(libc::SYS_setgroups, 0, 0usize);
-            libc::syscall(libc::SYS_setresgid, same, group, same)
-                | libc::syscall(libc::SYS_setresuid, same, user, same)
+            libc::syscall(SYS_setresgid, same, group, same) | libc::syscall(SYS_setresuid, same, user, same)
         };
         if failed == 0 { Ok(()) } else { Err(Obstacle::OtherUser) }
     }

@@ -15,9 +15,9 @@ pub fn of(pid: Pid, tid: Pid) -> Option<Duration> {
         // This first, since its refusal is the one that `as_owner` knows.
         let memory = files::open(memory.as_str(), OFlag::O_RDONLY)?;
         let address = timeout_address(files::read(call.as_str(), &mut [0; 256])?).ok_or(Errno::ENOENT)?;
-        let mut time = [[0; 8]; 2];
+        let mut time = [[0; size_of::<usize>()]; 2];
         pread(memory, time.as_flattened_mut(), address as _)?;
-        let [seconds, nanos] = time.map(u64::from_ne_bytes);
+        let [seconds, nanos] = time.map(|word| usize::from_ne_bytes(word) as u64);
         Ok(seconds.saturating_mul(1_000_000_000).saturating_add(nanos))
     };
     let nanos = errand::run(|| as_owner(pid, || errand::may_wait(memory.as_bytes(), read)).ok()?);
