@@ -67,6 +67,12 @@ forwards_a_real_time_signal() {
     ends 40 'ready;' ''
 }
 
+# drainit has a handler for this one, and each CPU has its own way back from a handler.
+forwards_the_signal_of_a_fault() {
+    start -- sh -c 'trap "exit 11" SEGV; echo ready; while :; do /bin/sleep 0.1; done' && await ready && send SEGV
+    ends 11 'ready;' ''
+}
+
 forwards_a_reload_through_a_shell() {
     start -- sh -c '/app; echo next' && await ready && send HUP && await 'got HUP' && send TERM
     ends 7 'ready; got HUP; got TERM; done;' ''
@@ -133,8 +139,8 @@ tells_a_kill_9_from_an_oom_kill() {
 core_cases() {
     failed=0
     for name in exits_as_the_app_did exits_as_a_crashed_app_did names_a_missing_command reaps_an_orphan \
-        forwards_a_real_time_signal forwards_a_reload_through_a_shell stops_an_app_behind_a_shell \
-        stops_on_term_followed_by_cont stops_an_app_behind_a_program_that_only_waits \
+        forwards_a_real_time_signal forwards_the_signal_of_a_fault forwards_a_reload_through_a_shell \
+        stops_an_app_behind_a_shell stops_on_term_followed_by_cont stops_an_app_behind_a_program_that_only_waits \
         stops_what_the_command_left keeps_a_daemons_last_line_in_a_pipeline \
         kills_at_the_deadline runs_the_hooks fails_readiness_and_waits_for_a_connection explains_an_oom_kill \
         explains_an_oom_kill_behind_a_shell tells_a_kill_9_from_an_oom_kill; do

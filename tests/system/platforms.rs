@@ -28,3 +28,14 @@ fn podman_as_entrypoint_and_as_init() {
     let report = report("scripts/test-podman", std::env::consts::ARCH);
     assert_eq!(report.matches("core cases: 0 failed").count(), 2, "{report}");
 }
+
+/// drainit could not outlive a panic that took this form.
+#[test]
+fn the_s390x_binary_has_no_compare_and_trap() {
+    let binary = project().join("dist/drainit-s390x");
+    let listing = output(Command::new("s390x-linux-gnu-objdump").arg("--disassemble").arg(binary));
+    let instructions: Vec<_> = listing.lines().filter_map(|line| line.split('\t').nth(2)).collect();
+    let traps = ["crt", "cgrt", "cit", "cgit", "clrt", "clgrt", "clfit", "clgit"];
+    assert!(instructions.contains(&"svc"));
+    assert_eq!(instructions.iter().find(|name| traps.iter().any(|trap| name.starts_with(trap))), None);
+}
