@@ -46,6 +46,7 @@ const ALWAYS: &[Property] = &[
     ("nothing outside the tree is signalled", 0, |run| only_the_tree_is_signalled(run).into()),
     ("nothing stays stopped at the end", 0, |run| nothing_stays_stopped(run).into()),
     ("nothing stays stopped once scans fail", 0, |run| nothing_is_stopped_blindly(run).into()),
+    ("a paused app is soon continued", 0, |run| pauses_are_short(run).into()),
     ("nothing is left running", 5, nothing_is_left),
     ("the exit code follows the table", 55, exit_table::judge),
     ("nothing is killed without a note, or before the deadline", 0, |run| no_silent_kill(run).into()),
@@ -298,6 +299,13 @@ fn nothing_stays_stopped(run: &Run) -> bool {
 fn nothing_is_stopped_blindly(run: &Run) -> bool {
     let mut went_blind = run.notes().filter(|(_, note)| matches!(note, Note::Blind));
     went_blind.all(|(at, _)| run.stops().all(|(stop, until)| stop.at > at || until <= at + run.slack()))
+}
+
+fn pauses_are_short(run: &Run) -> bool {
+    let is_pause = |stop: &Delivery| !stop.kind.is_shell() && !run.was_frozen(stop.task);
+    // Each shell in a nest may take a few scans.
+    let longest = ms(50) + run.slack() * 10 + ms(500) * u32::from(run.failed_scans > 0);
+    run.stops().filter(|(stop, _)| is_pause(stop)).all(|(stop, until)| until <= stop.at + longest)
 }
 
 /// PID 1 takes the rest with it, and without /proc another can't find them.

@@ -254,3 +254,17 @@ fn a_trap_on_int_runs_when_the_request_was_int() {
         (stop(traps(&[INT])), "1000: TERM app; 1500: TERM sh, exit 7"),
     ]);
 }
+
+#[test]
+fn one_shells_trap_says_nothing_of_anothers() {
+    let forwards = program("bash", [trap([Kill(TERM), Wait, Exit(0)]), Start(server("other", 100, 0)), Wait]);
+    let world = stop(sh([Start(forwards), Run(over(web()))])).at(900, Starve("other", 1010));
+    check_only("TERM app,TERM other,killed,exit", [(world, "1011: TERM app; 1611: exit 3")]);
+}
+
+#[test]
+fn a_paused_app_whose_own_turn_comes_is_continued() {
+    let script = program("bash", [trap([Kill(TERM), Wait, Exit(0)]), Start(plain("other")), Wait]);
+    let world = stop(sh([Daemon(app()), Daemon(script), Exec(plain("tail"))])).at(900, Starve("app", 1010));
+    check_only("TERM app,killed,exit", [(world, "1000: TERM app; 1510: exit 7")]);
+}
