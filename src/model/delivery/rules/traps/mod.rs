@@ -180,7 +180,10 @@ impl Rule for Traps {
 
         for shell in &mut self.shells {
             let (Trap::Unproven(before), Some(index)) = (shell.trap, find(shell.id)) else { continue };
-            let has_signalled = signalled.iter().any(|&app| !roster.is_below(index, app));
+            let has_signalled = signalled.iter().any(|&app| {
+                let is_anothers = running.iter().any(|&other| other != index && roster.is_below(app, other));
+                roster.is_below(app, index) || !roster.is_below(index, app) && !is_anothers
+            });
             shell.trap = match news {
                 _ if has_signalled || deeds(round, index) != before => Trap::HasRun,
                 News::AtRest => Trap::Deferred,
@@ -240,7 +243,7 @@ impl Rule for Traps {
                 self.coming.push(tracked.id());
             }
             if next.has_its_turn() {
-                self.pause.forget(tracked);
+                self.pause.forget(turn, tracked, next);
             }
             if next.is_stopping() && round.has_trap(tracked) && self.shell(tracked).is_none() {
                 self.follow(round, turn, index);

@@ -208,8 +208,12 @@ impl Pause {
         });
     }
 
-    /// An app that has had its signal is continued with the rest of its round.
-    pub fn forget(&mut self, app: &Tracked) {
+    /// An app that has had its signal is continued with the rest of its round, if the scan saw it stopped.
+    pub fn forget(&mut self, turn: &mut Turn, app: &Tracked, next: Progress) {
+        let is_seen_to = next.is_frozen() || app.state == State::Stopped && next.is_stopping();
+        if self.apps.contains(&app.id()) && !is_seen_to {
+            turn.send(Target::Descendant(app.id()), Signal::CONT);
+        }
         self.apps.retain(|&id| id != app.id());
     }
 
