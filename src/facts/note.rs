@@ -7,7 +7,7 @@ use super::ending::Explanation;
 use super::http::Reply;
 use super::jvm::{Finding, Sight};
 use super::load::Load;
-use super::process::{Kind, Pid, State, Status, Who};
+use super::process::{Kind, Masks, Pid, State, Status, Who};
 use super::progress::{Progress, Role};
 use super::readiness::Unready;
 use super::signal::Signal;
@@ -77,6 +77,11 @@ pub enum Note {
     Signalling(Signal),
     /// The tree can't be read.
     Blind,
+    /// The kernel does not show who handles the signal. That matters most below a shell that may have a trap.
+    HandlersUnseen {
+        masks: Masks,
+        has_trap: bool,
+    },
     Decided {
         who: Who,
         depth: usize,
@@ -169,6 +174,8 @@ pub enum Why {
     TrapCarriesOn,
     ShellIgnores,
     AlreadyStopping,
+    /// A trap may have signalled it, which the kernel does not show.
+    PerhapsTold,
     /// The rest never got the signal.
     Owned(Who),
     Background(Who),

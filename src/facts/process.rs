@@ -102,6 +102,7 @@ pub struct Process {
     pub caught: Signals,
     pub ignored: Signals,
     pub blocked: Signals,
+    pub masks: Masks,
     /// Its page faults, which show how much memory it has touched, and those of the children that it reaped.
     pub faults: u64,
     pub childrens_faults: u64,
@@ -141,6 +142,50 @@ pub struct Details {
     pub traps_request: bool,
     /// For a shell, when a rule asks: whether its script may use `kill`.
     pub may_kill: Option<bool>,
+    /// For a shell whose handlers are not shown.
+    pub script: Script,
+}
+
+/// How far /proc shows a process's sets of signals. Where it does not, they are presumed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Masks {
+    #[default]
+    Shown,
+    /// An emulator catches every signal, to pass it to the program that it runs.
+    Emulated,
+    /// gVisor shows none of them, nor the signals that are pending.
+    Hidden,
+}
+
+/// What the words of a shell's script show, as a set of these flags.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Script(pub u8);
+
+impl Script {
+    pub const IS_READ: u8 = 1;
+    /// It runs other text, as by `.` or `eval`.
+    pub const INCLUDES: u8 = 2;
+    pub const TRAPS: u8 = 4;
+    pub const TRAPS_EXIT: u8 = 8;
+    pub const SIGNALS: u8 = 16;
+    pub const WAITS: u8 = 32;
+
+    pub fn has(self, flag: u8) -> bool {
+        self.0 & flag != 0
+    }
+
+    /// Whether a word that it lacks is known not to be run.
+    pub fn is_whole(self) -> bool {
+        self.has(Script::IS_READ) && !self.has(Script::INCLUDES)
+    }
+
+    pub fn may_signal(self) -> bool {
+        self.has(Script::SIGNALS) || !self.is_whole()
+    }
+
+    pub fn is_seen_to_signal(self) -> bool {
+        self.has(Script::SIGNALS) && self.has(Script::TRAPS)
+    }
 }
 
 /// Whom a process listens for.
@@ -272,6 +317,10 @@ impl Process {
 
     pub fn is_shell(&self) -> bool {
         self.kind().is_shell()
+    }
+
+    pub fn script(&self) -> Script {
+        self.details.as_ref().map_or(Script::default(), |details| details.script)
     }
 
     pub fn asleep(&self) -> Asleep {

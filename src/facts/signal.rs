@@ -19,6 +19,8 @@ impl Signal {
     pub const TSTP: Signal = Signal(libc::SIGTSTP as u8);
     pub const TTIN: Signal = Signal(libc::SIGTTIN as u8);
     pub const TTOU: Signal = Signal(libc::SIGTTOU as u8);
+    pub const URG: Signal = Signal(libc::SIGURG as u8);
+    pub const STKFLT: Signal = Signal(libc::SIGSTKFLT as u8);
     pub const VTALRM: Signal = Signal(libc::SIGVTALRM as u8);
     pub const WINCH: Signal = Signal(libc::SIGWINCH as u8);
     /// What `kill -l` calls RTMIN. musl's own is one higher.

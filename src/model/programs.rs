@@ -83,6 +83,19 @@ pub fn kind_of(command_line: &[u8]) -> Kind {
     PROGRAMS.iter().find(|(known, _)| known.as_bytes() == name).map_or(Other, |&(_, kind)| kind)
 }
 
+/// The program's own command line, if this one is that of an emulator which runs it.
+pub fn emulated(command_line: &[u8]) -> Option<Vec<u8>> {
+    let mut words = command_line.split(|&byte| byte == 0).peekable();
+    let name = base_name(words.next()?);
+    let is_qemu =
+        name.starts_with(b"qemu-") && !name.starts_with(b"qemu-system") || name.ends_with(b"-binfmt-P");
+    let is_emulator = is_qemu || matches!(name, b"rosetta" | b"[rosetta]");
+    let path = words.next().filter(|path| is_emulator && !is_option(path))?;
+    // The kernel may pass the program's own first word after its path.
+    words.next_if(|word| plain_name(word) == plain_name(path));
+    Some(words.fold(path.to_vec(), |line, word| [&line, &b"\0"[..], word].concat()))
+}
+
 /// How long a command that only waits will do so, if its arguments tell.
 pub fn waits_for(kind: Kind, command_line: &[u8]) -> Option<Duration> {
     let mut arguments = words(command_line).skip(1).filter(|word| !word.is_empty());

@@ -60,7 +60,8 @@ impl Roster {
                 (None, Some(lost)) if old[lost].leaves_heirs(plan.signal) => {
                     tracked.inherit_from(&old[lost], turn.now)
                 }
-                (None, _) => {}
+                (None, Some(lost)) => tracked.lose_parent(&old[lost]),
+                (None, None) => {}
             }
             tracked
         });

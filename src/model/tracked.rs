@@ -2,7 +2,7 @@
 
 use super::{classify, programs};
 use crate::facts::Time;
-use crate::facts::process::{Asleep, Kind, Process, Serves, State, Status};
+use crate::facts::process::{Asleep, Kind, Masks, Process, Serves, State, Status};
 use crate::facts::progress::{Hold, Progress, Role, Wait};
 use crate::facts::signal::{Signal, Signals};
 use std::ops::Deref;
@@ -53,6 +53,8 @@ pub struct History {
     pub was_helper: bool,
     /// Its parent died of the stop signal, and it takes that one's place.
     pub is_heir: bool,
+    /// Its shell died of the stop signal, and so had no trap that could signal it.
+    pub outlived_its_shell: bool,
     /// Whom it listened for, when that was first read.
     pub serves: Option<Serves>,
     /// For a shell: its script sets a trap on the signal that requested the stop.
@@ -186,6 +188,19 @@ impl Tracked {
             (self.history.is_heir, self.since, self.rank) = (true, now, parent.rank.max(BEHIND_COMMAND));
             self.progress = Progress::Held(Hold::Orphan);
         }
+    }
+
+    pub fn lose_parent(&mut self, parent: &Tracked) {
+        // bash dies of the signal after its EXIT trap too.
+        self.history.outlived_its_shell = parent.is_shell()
+            && parent.masks != Masks::Shown
+            && !parent.script().is_seen_to_signal()
+            && parent.end.and_then(|end| end.status?.signal()).is_some();
+    }
+
+    /// It is taken to be stopping only because nothing can show that it is not.
+    pub fn is_perhaps_told(&self) -> bool {
+        self.masks == Masks::Hidden && self.progress == Progress::Waiting(Wait::AlreadyStopping)
     }
 
     pub fn traps_above(&self) -> u8 {

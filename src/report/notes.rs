@@ -9,6 +9,7 @@ use crate::facts::connection::Busy;
 use crate::facts::http::Reply;
 use crate::facts::load::Load;
 use crate::facts::note::{Ground, HookKind, JobNews, Note};
+use crate::facts::process::Masks;
 use crate::facts::process::{Status, Who};
 use crate::facts::progress::{Hold, Progress, Role, Wait};
 use crate::facts::readiness::Unready;
@@ -31,6 +32,7 @@ pub fn level(note: &Note, config: &Config) -> Level {
         Presumed { .. } | ServerCut(..) | DelayCut(_) | Dumped(..) | Overdue(_) | OverdueMore(_) => {
             Level::Warning
         }
+        HandlersUnseen { has_trap: true, .. } => Level::Warning,
         HookAnswered(_, reply) if !reply.is_success() => Level::Warning,
         Unready { was_ready: true, .. } | PortLull { open: 1.., .. } | NearDeadline { .. } => Level::Warning,
         Job(_, JobNews::StillRunning) | JobsUnseen => Level::Warning,
@@ -206,6 +208,14 @@ pub fn line(note: &Note, config: &Config) -> Line {
             "blind",
             "can't read the process tree from /proc: signalling COMMAND, then whatever it leaves".to_owned(),
         ),
+        Note::HandlersUnseen { masks, .. } => {
+            let cause = if masks == Masks::Hidden { "this sandbox" } else { "the emulator" };
+            let message = format!(
+                "{cause} hides which signals a process handles, so drainit goes by names and by the text of scripts, \
+                 and in doubt does as tini does"
+            );
+            line("handlers-unseen", message)
+        }
         Note::Decided { who, role, progress, .. } => {
             let (decision, words) = decision(role, progress);
             let line = line("decide", format!("{who}: {words}")).who(who).text("decision", &decision);

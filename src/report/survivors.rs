@@ -28,6 +28,7 @@ fn line(survivor: &Survivor, level: Level, event: &str, verb: &str, outlook: &st
     let (name, what) = match why {
         Why::Working | Why::WaitsForClients => ("working", format!("still running {had} after {signal}")),
         Why::AlreadyStopping => ("working", format!("still stopping after {had}")),
+        Why::PerhapsTold => ("unseen", format!("{never} from drainit, since a trap may have sent it unseen")),
         Why::Ignores | Why::ShellIgnores => ("ignored", format!("it ignored {signal} for {had}")),
         Why::Unmoved => ("ignored", format!("it has no handler for {signal}, which does nothing by default")),
         Why::OutputBlocked => ("blocked", format!("it waits to write to a full pipe, {had} into the stop")),
@@ -75,6 +76,7 @@ pub fn remedy(survivor: &Survivor) -> &'static str {
             "On SIGTERM uWSGI reloads: give it --hook-master-start 'unix_signal:15 gracefully_kill_them_all'."
         }
         Why::Working | Why::AlreadyStopping | Why::Unseen => MORE_TIME,
+        Why::PerhapsTold => "Have the trap signal it, and wait for it.",
         Why::Job(_) => {
             "If it is the app, exec it, or start it with & and let the trap signal it. A job may need a longer grace period."
         }

@@ -21,12 +21,22 @@ fn descriptor(pid: Pid, fd: i32, wanted: fn(&Cached) -> bool) -> nix::Result<Opt
     match errand::may_wait(link.as_bytes(), || files::cached(&link)) {
         Ok(file) if wanted(&file) => match stat::lstat(link.as_str()) {
             Err(Errno::ENOENT) => Ok(None),
+            // gVisor gives every link every permission.
+            Ok(link) if link.st_mode & libc::S_IWOTH != 0 => {
+                let flags = info(pid, fd, "flags:", 8)?.flatten();
+                Ok(flags.map(|flags| (file, flags as i32 & libc::O_ACCMODE != libc::O_RDONLY)))
+            }
             link => Ok(Some((file, link?.st_mode & libc::S_IWUSR != 0))),
         },
         // The last three are the answers of a mount that has lost its server.
         Ok(_) | Err(Errno::ENOENT | Errno::EBUSY | Errno::ENOTCONN | Errno::ESTALE | Errno::EIO) => Ok(None),
         Err(errno) => Err(errno),
     }
+}
+
+/// A field of its `fdinfo`. `None` if it is closed.
+fn info(pid: Pid, fd: i32, key: &str, radix: u32) -> nix::Result<Option<Option<u64>>> {
+    Ok(read(pid, &format!("fdinfo/{fd}"), &mut [0; 64])?.map(|info| files::field(info, key, radix)))
 }
 
 fn is_pipe(file: &Cached) -> bool {
@@ -93,8 +103,8 @@ pub fn unread_in_files(pid: Pid) -> nix::Result<u64> {
     for (fd, file, _) in
         descriptors(pid, |file| file.kind == libc::S_IFREG)?.into_iter().filter(|(_, _, writes)| !writes)
     {
-        let place =
-            read(pid, &format!("fdinfo/{fd}"), &mut [0; 64])?.and_then(|info| files::field(info, "pos:", 10));
+        // gVisor does not tell the place, so any of it may be unread.
+        let place = info(pid, fd, "pos:", 10)?.map(Option::unwrap_or_default);
         unread += place.map_or(0, |place| file.size.saturating_sub(place));
     }
     Ok(unread)

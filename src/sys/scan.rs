@@ -7,7 +7,7 @@ use super::owner::as_owner;
 use super::{clock, errand, files, helper, mark, net_tables, open_files, pipes, procfs, scripts, sleep};
 use crate::facts::action::Scan;
 use crate::facts::connection::{TcpSocket, UnixSocket};
-use crate::facts::process::{Channel, Details, Pid, Process, Stdin};
+use crate::facts::process::{Channel, Details, Pid, Process, Script, Stdin};
 use crate::facts::signal::Signals;
 use crate::facts::tree::Tree;
 use crate::model::scan;
@@ -79,6 +79,14 @@ impl Source for Proc<'_> {
         Ok(process)
     }
 
+    /// qemu makes up its own `stat`, and leaves `status` as it is.
+    fn hides_masks(&mut self) -> bool {
+        let is_empty = |status: &[u8]| files::field(status, "SigBlk:", 16).unwrap_or(0) == 0;
+        // A status that was cut short may have it further on.
+        files::read("/proc/self/status", &mut vec![0; STATUS])
+            .is_ok_and(|it| it.len() < STATUS && is_empty(it))
+    }
+
     fn command_line(&mut self, pid: Pid) -> Reading<Vec<u8>> {
         Ok(procfs::read(pid, "cmdline", &mut [0; COMMAND_LINE]).or(Err(Failed))?.unwrap_or_default().to_vec())
     }
@@ -118,6 +126,10 @@ impl Source for Proc<'_> {
 
     fn script_passes(&mut self, pid: Pid, test: &dyn Fn(&[u8]) -> bool) -> bool {
         scripts::pass(pid, test)
+    }
+
+    fn script(&mut self, shell: &Process, summary: &dyn Fn(&[u8]) -> Script) -> Script {
+        scripts::sum_up(shell, summary)
     }
 
     fn channel_ends(&mut self, pid: Pid) -> Reading<Vec<ChannelEnd>> {

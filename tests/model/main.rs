@@ -23,6 +23,7 @@ mod random;
 mod readiness;
 mod record;
 mod rehearsal;
+mod sandboxes;
 mod servers;
 mod sim;
 mod stages;

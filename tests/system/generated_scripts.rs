@@ -4,13 +4,13 @@
 //! `SEED=N SCRIPTS=1 VERBOSE=1` replays one. tini's outcomes are kept in target/tmp/tini-outcomes.
 
 use support::launchers::generator::{Tally, Trial};
-use support::setting;
+use support::{Host, setting};
 
 const CLEAN_PERCENT: usize = 98;
 
 fn trials(usual_count: u64, init: &[&str]) -> Vec<Trial> {
     let first = setting("SEED").unwrap_or(0);
-    Trial::run_all(first..first + setting("SCRIPTS").unwrap_or(usual_count), init)
+    Trial::run_all(Host::Linux, first..first + setting("SCRIPTS").unwrap_or(usual_count), init)
 }
 
 #[test]

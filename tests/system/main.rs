@@ -35,6 +35,8 @@ mod real;
 #[cfg(feature = "system-tests")]
 mod recipes;
 #[cfg(feature = "system-tests")]
+mod sandboxes;
+#[cfg(feature = "system-tests")]
 mod script_kinds;
 #[cfg(feature = "system-tests")]
 mod stress;

@@ -2,6 +2,7 @@
 
 use super::survivors;
 use crate::facts::note::Note;
+use crate::facts::process::Masks;
 use crate::facts::progress::{Hold, Progress};
 use crate::facts::signal::Signal;
 use crate::model::plan::Plan;
@@ -12,7 +13,7 @@ use crate::model::turn::Turn;
 /// Returns whether it ends one, which is the kill, a moment early.
 pub fn send(turn: &mut Turn, plan: &Plan, roster: &mut Roster, signal: Signal) -> bool {
     let apps = || roster.living().filter(|(_, tracked)| tracked.role().is_app());
-    let any_handles = apps().any(|(_, tracked)| tracked.caught.has(signal));
+    let any_handles = apps().any(|(_, tracked)| tracked.masks == Masks::Shown && tracked.caught.has(signal));
     let chosen = apps().filter(|(_, tracked)| match any_handles {
         true => tracked.caught.has(signal),
         false => tracked.progress().is_stopping() || tracked.progress() == Progress::Held(Hold::Background),

@@ -14,10 +14,14 @@ pub fn are_all_that_is_left(command: &Command, roster: &Roster) -> bool {
     let is_stopping_command = |tracked: &Tracked| {
         command.running_pid() == Some(tracked.pid()) && matches!(tracked.progress(), Progress::Signalled(_))
     };
+    // Nobody may have signalled it, and any other init would have killed it by now.
+    let may_never_stop = |index| roster[roster.above(index).last().unwrap_or(index)].is_perhaps_told();
     let something_has_ended = command.running().is_none() || roster.ended_rank().is_some();
     something_has_ended
         && !roster.partial
-        && !roster.living().any(|(_, tracked)| is_stopping_command(tracked) || is_the_app(roster, tracked))
+        && !roster.living().any(|(index, tracked)| {
+            is_stopping_command(tracked) || is_the_app(roster, tracked) && !may_never_stop(index)
+        })
 }
 
 /// What waited for an app, ranks below it or only logs its output is not the app.

@@ -84,6 +84,7 @@ fn why(roster: &Roster, index: usize, signal: Signal) -> Why {
         }
         (Progress::Signalled(Signal::TERM), _) if tracked.kind() == Kind::Database => Why::WaitsForClients,
         (Progress::Signalled(_) | Progress::Ended, _) => Why::Working,
+        _ if tracked.is_perhaps_told() => Why::PerhapsTold,
         (Progress::Waiting(Wait::AlreadyStopping), Some(shell)) if has_only_the_script_to_show => {
             Why::Background(shell)
         }

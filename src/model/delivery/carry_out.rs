@@ -1,7 +1,7 @@
 //! Turns what the rules decided into signals.
 
 use crate::facts::action::Target;
-use crate::facts::process::State;
+use crate::facts::process::{Masks, State};
 use crate::facts::progress::{Progress, Wait};
 use crate::facts::signal::Signal;
 use crate::model::roster::Roster;
@@ -16,7 +16,11 @@ pub fn advance(turn: &mut Turn, roster: &mut Roster, index: usize, next: Progres
     let signals: &[Signal] = match next {
         Progress::Freezing => &[Signal::STOP],
         // Frozen in the moment when it blocks signals around a fork, it would run on after CONT.
-        Progress::Ended if tracked.survives(Signal::TERM) || tracked.blocked.has(Signal::TERM) => {
+        Progress::Ended
+            if tracked.survives(Signal::TERM)
+                || tracked.blocked.has(Signal::TERM)
+                || tracked.masks != Masks::Shown =>
+        {
             &[Signal::KILL]
         }
         Progress::Ended => &[Signal::TERM, Signal::CONT],

@@ -54,7 +54,10 @@ impl Forwarder {
     /// remembered for the next signal, since COMMAND may execute another program at any time.
     pub fn glanced(&mut self, turn: &mut Turn, seen: Option<(Name, Signals)>, roster: &Roster) {
         let takes_it = |who: Who, kind: Kind, caught: Signals, signal| {
+            // Only an emulator and Go catch STKFLT, and Go catches URG too.
+            let may_be_emulated = caught.has(Signal::STKFLT) && !caught.has(Signal::URG);
             caught.has(signal)
+                && !may_be_emulated
                 && kind != Kind::Host
                 && !is_frozen(roster, who.pid)
                 && !inherited::may_be_request(turn, kind, signal)

@@ -1,5 +1,6 @@
 //! What a scan reads, and of whom. `sys` and the simulator each supply the readings.
 
+mod presume;
 pub mod script;
 mod sockets;
 pub mod source;
@@ -7,7 +8,7 @@ mod taps;
 
 use super::{classify, programs};
 use crate::facts::action::Scan;
-use crate::facts::process::{Asleep, Details, Idling, Kind, Pid, Process, State, Stdin};
+use crate::facts::process::{Asleep, Details, Idling, Kind, Masks, Pid, Process, State, Stdin};
 use crate::facts::progress::Role;
 use crate::facts::signal::Signal;
 use crate::facts::tree::{self, Tree};
@@ -22,6 +23,11 @@ const FEW_SCRIPTS: usize = 8;
 
 pub fn read(source: &mut impl Source, own_pid: Pid, scan: &Scan) -> Reading<Tree> {
     let mut tree = read_shape(source, own_pid, scan)?;
+    // Most trees show a handler somewhere, which saves the question.
+    let shows_none = |process: &Process| (process.caught.0 | process.ignored.0 | process.blocked.0) == 0;
+    if tree.living().next().is_some() && tree.all().all(|(_, it)| shows_none(it)) && source.hides_masks() {
+        tree.indices().for_each(|index| tree[index].masks = Masks::Hidden);
+    }
     mark_hooks(source, &mut tree, scan);
     for index in tree.indices() {
         // A fork has its parent's name, and may well ignore INT for reasons of its own.
@@ -138,7 +144,7 @@ fn read_details(source: &mut impl Source, tree: &mut Tree, scan: &Scan) -> Readi
         tree.partial |= allowance == 0;
         let Some(left) = allowance.checked_sub(1) else { return Ok(()) };
         allowance = left;
-        describe(source, &mut tree[index], scan)
+        describe(source, tree, index, scan)
     };
     let mut matters = vec![false; tree.indices().len()];
     let mut leaves = Vec::new();
@@ -163,9 +169,12 @@ fn read_details(source: &mut impl Source, tree: &mut Tree, scan: &Scan) -> Readi
     Ok(())
 }
 
-fn describe(source: &mut impl Source, process: &mut Process, scan: &Scan) -> Reading<()> {
-    let pid = process.pid();
-    let command_line = source.command_line(pid)?;
+fn describe(source: &mut impl Source, tree: &mut Tree, index: usize, scan: &Scan) -> Reading<()> {
+    let (pid, process) = (tree[index].pid(), &mut tree[index]);
+    let mut command_line = source.command_line(pid)?;
+    if let Some(programs_own) = programs::emulated(&command_line) {
+        (command_line, process.masks) = (programs_own, process.masks.max(Masks::Emulated));
+    }
     // A shell's fork has the shell's handlers until it executes the program, so they are read after its name.
     if let Some(again) = source.process(pid, scan.real_time)?.filter(|again| again.id() == process.id()) {
         (process.who, process.state, process.status) = (again.who, again.state, again.status);
@@ -174,11 +183,21 @@ fn describe(source: &mut impl Source, process: &mut Process, scan: &Scan) -> Rea
     let kind =
         programs::kind_of(if command_line.is_empty() { process.who.name.as_bytes() } else { &command_line });
     let unreadable = Details { stdin: Stdin::Unreadable, ..Details::default() };
-    let mut details = Details {
+    process.details = Some(Details {
         kind,
         waits_for: programs::waits_for(kind, &command_line),
         ..source.details(process)?.unwrap_or(unreadable)
-    };
+    });
+    if process.masks != Masks::Shown {
+        presume::masks(source, tree, index, scan.command);
+    }
+    read_activity(source, &mut tree[index], scan)
+}
+
+/// The details that depend on its kind and its handlers.
+fn read_activity(source: &mut impl Source, process: &mut Process, scan: &Scan) -> Reading<()> {
+    let (pid, kind) = (process.pid(), process.kind());
+    let Some(details) = &mut process.details else { return Ok(()) };
     if process.state == State::Stopped {
         details.pending = source.pending(pid)?;
     }
@@ -198,6 +217,5 @@ fn describe(source: &mut impl Source, process: &mut Process, scan: &Scan) -> Rea
         }
         _ => {}
     }
-    process.details = Some(details);
     Ok(())
 }

@@ -1,5 +1,6 @@
 //! What a script's text shows of its traps.
 
+use crate::facts::process::Script;
 use crate::facts::signal::Signal;
 use crate::text::contains;
 
@@ -31,14 +32,34 @@ pub fn sets_trap(text: &[u8], signal: Signal) -> bool {
 
 /// Whether it has the word `kill`, or takes in other text that might.
 pub fn may_kill(text: &[u8]) -> bool {
-    let mut words = text.split(|byte| byte.is_ascii_whitespace() || b";&|({'\"".contains(byte));
-    contains(text, b"kill") || words.any(|word| matches!(word, b"." | b"source"))
+    contains(text, b"kill") || words(text).any(|word| matches!(word, b"." | b"source"))
 }
 
 /// Whether it is a script, or a command line that holds one after `-c`.
 pub fn is_script(text: &[u8]) -> bool {
     !text.contains(&0)
         || text.split(|&byte| byte == 0).any(|word| word.starts_with(b"-") && word.ends_with(b"c"))
+}
+
+fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.split(|byte| byte.is_ascii_whitespace() || b";&|(){'\"`\0".contains(byte))
+}
+
+/// Of a script or a command line.
+pub fn summary(text: &[u8]) -> Script {
+    let flag = |word: &[u8]| match word {
+        b"." | b"source" | b"eval" => Script::INCLUDES,
+        b"trap" | [b'T', b'R', b'A', b'P', ..] => Script::TRAPS,
+        b"EXIT" => Script::TRAPS_EXIT,
+        b"wait" => Script::WAITS,
+        // As in `nginx -s quit` and `pg_ctl stop`.
+        b"stop" | b"quit" => Script::SIGNALS,
+        _ if contains(word, b"kill") || contains(word, b"shutdown") => Script::SIGNALS,
+        _ => 0,
+    };
+    Script(
+        words(text).fold(if is_script(text) { Script::IS_READ } else { 0 }, |flags, word| flags | flag(word)),
+    )
 }
 
 /// The words up to the end of the command, without their quotes.

@@ -1,7 +1,7 @@
 //! The readings that a scan is made of. `sys` takes them from /proc, and the simulator makes them up.
 
 use crate::facts::connection::{TcpSocket, UnixSocket};
-use crate::facts::process::{Channel, Details, Pid, Process};
+use crate::facts::process::{Channel, Details, Pid, Process, Script};
 use crate::facts::signal::Signals;
 
 /// The scan can't go on: /proc is of no use, memory is short, or its time is up.
@@ -22,6 +22,8 @@ pub trait Source {
     fn pids(&mut self) -> Reading<Vec<Pid>>;
     /// Its sets of signals end at 31, unless `real_time` is asked for.
     fn process(&mut self, pid: Pid, real_time: bool) -> Reading<Option<Process>>;
+    /// Whether drainit's own mask, which blocks nearly every signal, reads as empty.
+    fn hides_masks(&mut self) -> bool;
     /// Its start. It is empty while the process executes a program or exits.
     fn command_line(&mut self, pid: Pid) -> Reading<Vec<u8>>;
     /// Where it sleeps, and what its stdin is.
@@ -33,6 +35,8 @@ pub trait Source {
     fn has_hook_mark(&mut self, pid: Pid) -> bool;
     /// Whether a shell's command line or script passes the test.
     fn script_passes(&mut self, pid: Pid, test: &dyn Fn(&[u8]) -> bool) -> bool;
+    /// The flags that `summary` finds in its command line and its script. It may be remembered.
+    fn script(&mut self, shell: &Process, summary: &dyn Fn(&[u8]) -> Script) -> Script;
 
     /// The pipes and sockets among its first descriptors.
     fn channel_ends(&mut self, pid: Pid) -> Reading<Vec<ChannelEnd>>;

@@ -5,7 +5,7 @@ use super::{CONT, INT, KILL, QUIT, STOP, TERM, WINCH, ms};
 use drainit::facts::Time;
 use drainit::facts::action::{HeldPipe, Purpose};
 use drainit::facts::event::{Event, Origin, Place, Received};
-use drainit::facts::process::{Kind, Pid, Status, Stdin};
+use drainit::facts::process::{Kind, Masks, Pid, Status, Stdin};
 use drainit::facts::signal::{Signal, Signals};
 use fastrand::Rng;
 use std::collections::VecDeque;
@@ -61,7 +61,7 @@ pub struct Task {
     pub makes_headway: bool,
     pub pages: u64,
 
-    steps: Rc<[Step]>,
+    pub steps: Rc<[Step]>,
     pub todo: VecDeque<Step>,
     pub handler: Option<(&'static [Signal], Rc<[Step]>)>,
     pub in_handler: bool,
@@ -103,6 +103,8 @@ pub struct Kernel {
     pub lag: u64,
     /// A pid is used again as soon as it is free, by the tree or by a stranger.
     pub reuses_pids: bool,
+    /// What /proc shows.
+    pub masks: Masks,
 }
 
 impl Kernel {
@@ -110,6 +112,7 @@ impl Kernel {
         let (tasks, listed, queue, rng) = (Vec::new(), Vec::new(), VecDeque::new(), Rng::with_seed(seed));
         Kernel {
             now: Time::ZERO,
+            masks: Masks::Shown,
             place,
             tasks,
             listed,

@@ -4,9 +4,9 @@ use super::kernel::{Kernel, Parent, Task};
 use super::ms;
 use super::program::{LOOPBACK, Step};
 use drainit::facts::connection::{TcpSocket, UnixSocket};
-use drainit::facts::process::{Asleep, Details, Family, Kind, Name, Pid, Process, State, Who};
-use drainit::facts::process::{Channel, Stdin};
-use drainit::facts::signal::Signals;
+use drainit::facts::process::{Asleep, Details, Family, Kind, Masks, Name, Pid, Process, State, Who};
+use drainit::facts::process::{Channel, Script, Stdin};
+use drainit::facts::signal::{Signal, Signals};
 use drainit::model::scan::source::{ChannelEnd, Reading, Source};
 use std::net::SocketAddr;
 
@@ -23,9 +23,20 @@ impl Kernel {
         &self.tasks[self.find(pid).expect("nothing runs during a scan")]
     }
 
+    pub fn caught(&self, task: &Task) -> Signals {
+        let all_fatal = Signals::ALL.without(Signal::URG).0 & !task.ignored.0;
+        if self.masks == Masks::Emulated { Signals(all_fatal | task.caught.0) } else { task.caught }
+    }
+
+    /// Nothing, under gVisor.
+    fn unless_hidden<T: Default>(&self, reading: T) -> T {
+        if self.masks == Masks::Hidden { T::default() } else { reading }
+    }
+
     pub fn stat(&self, index: usize, real_time: bool) -> Process {
         let task = &self.tasks[index];
-        let shown = |set: Signals| if real_time { set } else { Signals(set.0 & 0x7fff_ffff) };
+        let shown =
+            |set: Signals| self.unless_hidden(if real_time { set } else { Signals(set.0 & 0x7fff_ffff) });
         let reaped = self
             .tasks
             .iter()
@@ -46,7 +57,7 @@ impl Kernel {
             } else {
                 ms(0)
             },
-            status: task.death.map(|(_, status)| status),
+            status: self.unless_hidden(task.death.map(|(_, status)| status)),
             state: match task {
                 _ if !task.is_alive() => State::Zombie,
                 _ if task.hangs_on_disk() => State::Blocked,
@@ -55,11 +66,11 @@ impl Kernel {
                 _ if matches!(task.todo.front(), Some(Step::Compute)) => State::Running,
                 _ => State::Sleeping,
             },
-            caught: shown(task.caught),
+            caught: shown(self.caught(task)),
             ignored: shown(task.ignored),
             blocked: shown(task.blocked),
             faults: task.pages,
-            childrens_faults: reaped.map(|child| child.pages + 1).sum(),
+            childrens_faults: self.unless_hidden(reaped.map(|child| child.pages + 1).sum()),
             ..Process::default()
         }
     }
@@ -81,8 +92,13 @@ impl Source for Kernel {
         Ok(self.find(pid).map(|index| self.stat(index, real_time)))
     }
 
+    fn hides_masks(&mut self) -> bool {
+        self.masks == Masks::Hidden
+    }
+
     fn command_line(&mut self, pid: Pid) -> Reading<Vec<u8>> {
-        Ok(self.task(pid).command_line.replace(' ', "\0").into())
+        let emulator = if self.masks == Masks::Emulated { "/usr/bin/qemu-x86_64 " } else { "" };
+        Ok([emulator, self.task(pid).command_line].concat().replace(' ', "\0").into())
     }
 
     fn details(&mut self, process: &Process) -> Reading<Option<Details>> {
@@ -98,11 +114,17 @@ impl Source for Kernel {
         let stdin_has_writers = Some(
             self.listed().any(|(_, it)| it.is_alive() && it.stdout.map(Stdin::Pipe) == Some(task.stdin)),
         );
-        Ok(Some(Details { asleep, stdin: task.stdin, stdin_has_writers, unread, ..Details::default() }))
+        Ok(Some(Details {
+            asleep: self.unless_hidden(asleep),
+            stdin: task.stdin,
+            stdin_has_writers,
+            unread,
+            ..Details::default()
+        }))
     }
 
     fn pending(&mut self, pid: Pid) -> Reading<Signals> {
-        Ok(self.task(pid).pending)
+        Ok(self.unless_hidden(self.task(pid).pending))
     }
 
     fn write_count(&mut self, pid: Pid) -> Reading<u64> {
@@ -121,6 +143,21 @@ impl Source for Kernel {
         let (signals, steps) = self.task(pid).handler.clone().unwrap_or_default();
         let trap = format!("trap '{steps:?}'").to_lowercase();
         test(signals.iter().fold(trap, |text, signal| format!("{text} {signal}")).as_bytes())
+    }
+
+    /// A word for each of its own steps, and its command line.
+    fn script(&mut self, shell: &Process, summary: &dyn Fn(&[u8]) -> Script) -> Script {
+        fn text(steps: &[Step]) -> String {
+            let word = |step: &Step| match step {
+                Step::On(_, steps) => format!("trap '{}' TERM\n", text(steps)),
+                Step::Kill(_) | Step::KillGroup(_) => "kill\n".into(),
+                Step::Wait => "wait\n".into(),
+                _ => "command\n".into(),
+            };
+            steps.iter().map(word).collect()
+        }
+        let task = self.task(shell.pid());
+        summary(format!("#!{}\n{}", task.command_line, text(&task.steps)).as_bytes())
     }
 
     fn channel_ends(&mut self, pid: Pid) -> Reading<Vec<ChannelEnd>> {

@@ -11,7 +11,7 @@ use drainit::facts::connection::{Connection, Traffic};
 use drainit::facts::ending::OomKills;
 use drainit::facts::event::{Event, Findings, Origin, Received};
 use drainit::facts::note::HookKind;
-use drainit::facts::process::{Id, Kind, Status};
+use drainit::facts::process::{Id, Kind, Masks, Status};
 use drainit::facts::signal::{Signal, Signals};
 use drainit::facts::tree::Tree;
 use drainit::facts::verdict::Judgement;
@@ -80,6 +80,7 @@ impl World {
     pub fn play(self) -> Run {
         let config = self.config().expect("drainit refuses these settings");
         let mut kernel = Kernel::new(self.place, self.seed, self.lag, self.reuses_pids);
+        kernel.masks = self.masks;
         let command = self.command.as_ref().map(|program| kernel.spawn(program, false));
         let command = command.map(|index| who(&kernel.tasks[index])).map_err(|&code| code);
         let model = Model::new(&config, self.place, command);
@@ -275,7 +276,10 @@ impl Supervisor<'_> {
                     .find(pid)
                     .filter(|_| !is_blind)
                     .map(|index| &self.run.kernel.tasks[index]);
-                return Some(Event::Glanced(task.map(|task| (who(task).name, task.caught))));
+                return Some(Event::Glanced(
+                    task.filter(|_| self.run.world.masks != Masks::Hidden)
+                        .map(|task| (who(task).name, self.run.kernel.caught(task))),
+                ));
             }
             Action::Watch(pids) => {
                 self.run.most_watched = self.run.most_watched.max(pids.len());

@@ -82,6 +82,7 @@ fn note_in_words(note: &Note) -> String {
             format!("{verb} {} {why} {}", survivor.who.name, millis(&survivor.had))
         }
         Note::Presumed { who, ground, .. } => format!("presumed {} {ground:?}", who.name),
+        Note::HandlersUnseen { has_trap, .. } => if *has_trap { "unseen trap" } else { "unseen" }.into(),
         Note::ServerCut(who, _) => format!("cut {}", who.name),
         Note::Crashed(who, status, _) => format!("crashed {} {}", who.name, status.code()),
         Note::Job(who, news) => format!("job {} {news:?}", who.name),

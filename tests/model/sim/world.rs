@@ -6,6 +6,7 @@ use drainit::cli::{self, Task};
 use drainit::config::Config;
 use drainit::facts::event::Place;
 use drainit::facts::jvm::Sight;
+use drainit::facts::process::Masks;
 use drainit::facts::signal::Signal;
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -68,6 +69,7 @@ pub struct World {
     /// What a JVM answers at each time, if anything.
     pub jvm: fn(u64) -> Option<Sight>,
     pub had_oom_kill: bool,
+    pub masks: Masks,
     pub has_pidfd: bool,
     pub tells_status: bool,
     pub lag: u64,
@@ -99,6 +101,7 @@ pub fn run(command: Program) -> World {
         details: usize::MAX,
         jvm: |_| None,
         had_oom_kill: false,
+        masks: Masks::Shown,
         has_pidfd: true,
         tells_status: false,
         lag: 0,

@@ -2,6 +2,7 @@
 
 pub mod clean_stops;
 mod command;
+mod host;
 pub mod image;
 pub mod jvm;
 pub mod launchers;
@@ -20,6 +21,7 @@ pub mod sys;
 mod wait;
 
 pub use command::output;
+pub use host::Host;
 pub use namespaces::{private_network, private_pids, private_tmp};
 pub use outcome::Outcome;
 pub use programs::{app, drainit, example, project, scratch};

@@ -22,6 +22,8 @@ pub struct Run {
     events: (File, tempfile::TempDir),
     started: Instant,
     signalled: Option<Instant>,
+    /// Gives every `stat` line, where the machine's /proc does not show the processes.
+    pub(crate) stat_lines: Option<Box<dyn Fn() -> Vec<String> + Send + Sync>>,
 }
 
 /// Collects a stream until it ends, or until the NUL that closes `$EVENTS`.
@@ -62,7 +64,7 @@ impl Run {
         let mut listeners = vec![listen(events.try_clone().unwrap(), &heard, |o| &mut o.events, true)];
         listeners.extend(unshare.stdout.take().map(|out| listen(out, &heard, |o| &mut o.stdout, false)));
         listeners.extend(unshare.stderr.take().map(|err| listen(err, &heard, |o| &mut o.stderr, false)));
-        Run { unshare, heard, listeners, events: (events, dir), started, signalled: None }
+        Run { unshare, heard, listeners, events: (events, dir), started, signalled: None, stat_lines: None }
     }
 
     /// The namespace's PID 1, as this test sees it.
@@ -73,6 +75,15 @@ impl Run {
 
     /// The program and state letter of each process in the namespace, in pid order.
     pub fn processes(&self) -> Vec<(String, char)> {
+        let lines = self.stat_lines.as_ref().map_or_else(|| self.stat_lines_in_proc(), |read| read());
+        let parse = |stat: &String| {
+            let (name, rest) = stat.split_once('(')?.1.rsplit_once(") ")?;
+            Some((name.to_owned(), rest.chars().next()?))
+        };
+        lines.iter().filter_map(parse).collect()
+    }
+
+    fn stat_lines_in_proc(&self) -> Vec<String> {
         let pid = self.pid();
         // Until the namespace has mounted its own /proc, that path shows the machine's.
         let namespace = |path: &str| fs::read_link(format!("/proc/{pid}/{path}ns/pid")).ok();
@@ -80,12 +91,8 @@ impl Run {
         let entries = fs::read_dir(format!("/proc/{pid}/root/proc")).unwrap();
         let pids =
             entries.flatten().filter(|entry| entry.file_name().to_string_lossy().parse::<u32>().is_ok());
-        pids.filter_map(|entry| {
-            let stat = String::from_utf8_lossy(&fs::read(entry.path().join("stat")).ok()?).into_owned();
-            let (name, rest) = stat.split_once('(')?.1.rsplit_once(") ")?;
-            Some((name.to_owned(), rest.chars().next()?))
-        })
-        .collect()
+        let stats = pids.filter_map(|entry| fs::read(entry.path().join("stat")).ok());
+        stats.map(|stat| String::from_utf8_lossy(&stat).into_owned()).collect()
     }
 
     /// Waits until a process of that name is asleep.

@@ -1,19 +1,20 @@
 //! A folder to run programs in, each as PID 1 of a fresh PID namespace, so that a bug stays inside it.
 
 use crate::namespaces::private_pids;
-use crate::{Outcome, Run, app, drainit, output};
+use crate::{Host, Outcome, Run, app, drainit, output};
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 /// Docker's default capabilities. CAP_SYS_PTRACE is not among them.
-const DOCKER_CAPABILITIES: &str = "-all,+chown,+dac_override,+fowner,+fsetid,+kill,+setgid,+setuid,+setpcap,\
+pub(crate) const DOCKER_CAPABILITIES: &str = "-all,+chown,+dac_override,+fowner,+fsetid,+kill,+setgid,+setuid,+setpcap,\
     +net_bind_service,+net_raw,+sys_chroot,+mknod,+audit_write,+setfcap";
 
 /// A working directory that any user may write, with `drainit` and `app` in its `bin`.
 pub struct Sandbox {
     dir: tempfile::TempDir,
+    host: Host,
 }
 
 impl Default for Sandbox {
@@ -24,8 +25,13 @@ impl Default for Sandbox {
 
 impl Sandbox {
     pub fn new() -> Sandbox {
+        Sandbox::on(Host::Linux)
+    }
+
+    /// What `start` starts runs there.
+    pub fn on(host: Host) -> Sandbox {
         crate::sys::pass_on_only_stdio();
-        let sandbox = Sandbox { dir: tempfile::Builder::new().prefix("drainit-").tempdir().unwrap() };
+        let sandbox = Sandbox { dir: tempfile::Builder::new().prefix("drainit-").tempdir().unwrap(), host };
         fs::set_permissions(sandbox.dir(), Permissions::from_mode(0o777)).unwrap();
         fs::create_dir(sandbox.path("bin")).unwrap();
         sandbox.install(drainit(), "drainit");
@@ -98,7 +104,7 @@ impl Sandbox {
     }
 
     pub fn start(&self, argv: &[&str]) -> Run {
-        Run::start(&mut self.pid1(argv))
+        self.host.start(self, argv)
     }
 
     /// Starts a command line, split as a shell would, and waits for `app` to be ready.

@@ -8,6 +8,7 @@ mod no_handler;
 mod orphans;
 mod outputs;
 mod readers;
+mod sandbox;
 mod servers;
 mod traps;
 mod wrappers;
@@ -30,6 +31,7 @@ impl Rules {
             Box::new(wrappers::Wrappers),
             Box::new(hosts::Hosts),
             Box::new(traps::Traps::default()),
+            Box::new(sandbox::Sandbox::default()),
             Box::new(servers::Servers::default()),
             Box::new(no_handler::NoHandler),
             Box::new(apps::Apps),

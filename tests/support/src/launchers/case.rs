@@ -1,7 +1,7 @@
 //! A start script, and what a clean stop of it looks like.
 
 use super::{fixtures, platform};
-use crate::{Outcome, Run, Sandbox};
+use crate::{Host, Outcome, Run, Sandbox};
 use std::sync::Mutex;
 use std::time::Duration;
 
@@ -150,11 +150,19 @@ impl Case {
 
     /// One stop under drainit, with only the case's own options and `extra`, and apps that wake often.
     pub fn stop_as_written(&self, extra: &[&str]) -> Outcome {
-        let sandbox = Sandbox::new();
-        let run =
-            self.start(&sandbox, &[&["env", "WAKE=10", "drainit"], self.options, extra, &["--"]].concat());
+        self.stop_on(
+            Host::Linux,
+            &[&["env", "WAKE=10", "drainit"], self.options, extra, &["--"]].concat(),
+            LONGEST_STOP,
+        )
+    }
+
+    /// One stop by the case's own request, with the platform's kill after `grace`.
+    pub fn stop_on(&self, host: Host, init: &[&str], grace: Duration) -> Outcome {
+        let sandbox = Sandbox::on(host);
+        let run = self.start(&sandbox, init);
         std::thread::sleep(self.age);
-        platform::stop(run, self.request, LONGEST_STOP)
+        platform::stop(run, self.request, grace)
     }
 
     /// The first thing that is not as the case says, apart from what drainit printed.

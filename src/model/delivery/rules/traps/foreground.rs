@@ -2,7 +2,7 @@
 
 use super::unseen;
 use crate::facts::note::Ground;
-use crate::facts::process::{Asleep, Family, Idling, Kind, Serves, Stdin};
+use crate::facts::process::{Asleep, Family, Idling, Kind, Masks, Script, Serves, Stdin};
 use crate::facts::progress::Role;
 use crate::facts::signal::Signal;
 use crate::model::delivery::round::Round;
@@ -30,8 +30,11 @@ pub fn weigh(round: &Round, shell: &Tracked, index: usize) -> Finding {
         let head_start = shell.age.saturating_sub(tracked.age);
         head_start <= START_UP || age_at_request(tracked).is_some_and(|age| age >= head_start)
     };
-    let has_handler =
-        |tracked: &&Tracked| tracked.role().has_handler() && tracked.handles(moment.signal_for(tracked));
+    let has_handler = |tracked: &&Tracked| {
+        tracked.masks == Masks::Shown
+            && tracked.role().has_handler()
+            && tracked.handles(moment.signal_for(tracked))
+    };
     let with_handler = || family().filter(is_long_lived).filter(has_handler);
     // A script that outlasts the app may be blocked for good, and no other init would have waited.
     let is_leftover =
@@ -89,6 +92,11 @@ pub fn candidates(roster: &Roster, shell: usize) -> Vec<usize> {
         match parent.asleep() {
             Asleep::InSigsuspend if is_almquist => false,
             Asleep::ForChild if is_almquist => true,
+            // Only in `wait` does a shell run its trap with a child at work.
+            _ if parent.masks == Masks::Hidden => {
+                let may_wait = parent.script().has(Script::WAITS) || !parent.script().is_whole();
+                !is_shielded && (child.kind().is_idler() || !(may_wait && parent.script().may_signal()))
+            }
             // `&` may leave no mark, and this child may have had the trap's signal.
             _ if unseen::may_be_told(roster, index) => !is_shielded && child.kind().is_idler(),
             _ => !is_shielded,

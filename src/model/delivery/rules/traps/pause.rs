@@ -4,7 +4,7 @@
 
 use crate::facts::Time;
 use crate::facts::action::Target;
-use crate::facts::process::{Asleep, Family, Id, Kind, State};
+use crate::facts::process::{Asleep, Family, Id, Kind, Masks, State};
 use crate::facts::progress::{Progress, Wait};
 use crate::facts::signal::Signal;
 use crate::model::roster::Roster;
@@ -62,6 +62,7 @@ pub fn apps_at_stake(roster: &Roster, shell: usize) -> impl Iterator<Item = (usi
         index != shell
             && (roster.is_below(index, shell) || is_orphan(index))
             && takes_signal(tracked)
+            && tracked.masks != Masks::Hidden
             && tracked.details.is_some()
             && !tracked.progress().has_its_turn()
             && !tracked.history().is_newcomer

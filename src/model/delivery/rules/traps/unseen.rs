@@ -3,7 +3,7 @@
 
 use super::pause::{MOST_APPS, takes_signal, would_notice};
 use crate::facts::note::{Ground, Note};
-use crate::facts::process::{Id, Pid, Who};
+use crate::facts::process::{Id, Masks, Pid, Who};
 use crate::facts::progress::Role;
 use crate::facts::signal::Signal;
 use crate::model::delivery::round::Round;
@@ -39,7 +39,11 @@ pub fn may_be_told(roster: &Roster, index: usize) -> bool {
         let is_hidden = would_notice(roster, index)
             || would_notice(roster, shell)
             || tracked.is_shell() && tracked.ignored.has(Signal::TERM);
-        roster[shell].role() == Role::Trap && roster[shell].history().may_kill != Some(false) && is_hidden
+        // In a sandbox that holds for every child, and has a rule of its own.
+        tracked.masks != Masks::Hidden
+            && roster[shell].role() == Role::Trap
+            && roster[shell].history().may_kill != Some(false)
+            && is_hidden
     })
 }
 
@@ -58,7 +62,8 @@ impl Unseen {
     /// `has_run` tells whether a living shell's trap has done all that it can before its apps end.
     pub fn observe(&mut self, roster: &Roster, has_run: impl Fn(usize) -> bool) {
         let find = |id: Id| roster.find_again(id).filter(|&index| roster[index].is_alive());
-        self.children.retain(|child| find(child.id).is_some());
+        self.children
+            .retain(|child| find(child.id).is_some_and(|index| !roster[index].history().outlived_its_shell));
         for child in self.children.iter_mut().filter(|child| child.standing == Standing::BeforeTrap) {
             if find(child.shell.0).is_none_or(&has_run) {
                 child.standing = Standing::TakenForTold;

@@ -244,7 +244,10 @@ impl Script {
     fn write_file(&mut self, rng: &mut Rng, shells: &[&str], text: &str, set_e: bool, set_m: bool) {
         let shell = pick(rng, shells);
         // zsh forgets a child once `wait` has returned its status, and fails a second `wait` for it.
-        if shell == "zsh" && text.contains("wait $p\nwait $p") && (!self.correct || self.work == Work::Nothing) {
+        if shell == "zsh"
+            && text.contains("wait $p\nwait $p")
+            && (!self.correct || self.work == Work::Nothing)
+        {
             self.codes.push(127);
             (self.outrun, self.correct) = (true, false);
         }

@@ -4,7 +4,7 @@ use super::oracle::Stop;
 use super::script::{DEADLINE, Script, Work};
 use crate::launchers::case::on_threads;
 use crate::launchers::{describe, fixtures, platform};
-use crate::{Outcome, Run, Sandbox, scratch};
+use crate::{Host, Outcome, Run, Sandbox, scratch};
 use serde_json::json;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::{Condvar, Mutex};
@@ -28,17 +28,24 @@ pub struct Trial {
 }
 
 impl Trial {
-    /// `init` is drainit with any options, or another init as a control.
-    pub fn run_all(seeds: impl Iterator<Item = u64>, init: &[&str]) -> Vec<Trial> {
+    /// `init` is drainit with any options, or another init as a control. tini's stops are those on Linux.
+    pub fn run_all(host: Host, seeds: impl Iterator<Item = u64>, init: &[&str]) -> Vec<Trial> {
         crate::private_network();
-        on_threads(IN_FLIGHT, &seeds.collect::<Vec<_>>(), |&seed| {
-            let script = Script::generate(seed);
-            let stops = panic::catch_unwind(|| {
-                (under(init, &script), (!script.is_a_race_under_tini()).then(|| under_tini(&script)))
-            });
-            let (ours, tinis) = stops.unwrap_or_else(|_| panic!("could not run {script}"));
-            Trial { script, ours, tinis }
-        })
+        on_threads(
+            if host == Host::Linux { IN_FLIGHT } else { Host::AT_ONCE },
+            &seeds.collect::<Vec<_>>(),
+            |&seed| {
+                let script = Script::generate(seed);
+                let stops = panic::catch_unwind(|| {
+                    (
+                        under(host, init, &script),
+                        (!script.is_a_race_under_tini()).then(|| under_tini(&script)),
+                    )
+                });
+                let (ours, tinis) = stops.unwrap_or_else(|_| panic!("could not run {script}"));
+                Trial { script, ours, tinis }
+            },
+        )
     }
 }
 
@@ -51,11 +58,11 @@ impl fmt::Display for Trial {
     }
 }
 
-fn under(init: &[&str], script: &Script) -> Stop {
+fn under(host: Host, init: &[&str], script: &Script) -> Stop {
     let seconds = DEADLINE.as_secs().to_string();
     let deadline: &[&str] =
         if script.has_deadline && init[0] == "drainit" { &["--deadline", &seconds] } else { &[] };
-    Stop::judge(script, stop(&[init, deadline].concat(), script, script.age, GRACE), GRACE)
+    Stop::judge(script, stop(host, &[init, deadline].concat(), script, script.age, GRACE), GRACE)
 }
 
 /// Age and deadline mean nothing to tini, so its outcome is kept by the text of all that runs.
@@ -69,7 +76,7 @@ fn under_tini(script: &Script) -> Stop {
     let outcome = match kept {
         Some((code, stdout, stderr, events, took)) => Outcome { code, stdout, stderr, events, took },
         None => {
-            let new = stop(&["tini-static"], script, Duration::ZERO, grace);
+            let new = stop(Host::Linux, &["tini-static"], script, Duration::ZERO, grace);
             fs::create_dir_all(folder).unwrap();
             fs::write(file, json!([new.code, new.stdout, new.stderr, new.events, new.took]).to_string())
                 .unwrap();
@@ -79,17 +86,17 @@ fn under_tini(script: &Script) -> Stop {
     Stop::judge(script, outcome, grace)
 }
 
-fn stop(init: &[&str], script: &Script, age: Duration, grace: Duration) -> Outcome {
-    let (_sandbox, run) = start(init, script);
+fn stop(host: Host, init: &[&str], script: &Script, age: Duration, grace: Duration) -> Outcome {
+    let (_sandbox, run) = start(host, init, script);
     thread::sleep(age);
     let outcome = platform::stop(run, script.request, grace);
     let stdout = outcome.stdout.split_inclusive('\n').filter(|line| !line.starts_with("filler")).collect();
     Outcome { stdout, ..outcome }
 }
 
-fn start(init: &[&str], script: &Script) -> (Sandbox, Run) {
+fn start(host: Host, init: &[&str], script: &Script) -> (Sandbox, Run) {
     let _turn = Turn::wait();
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::on(host);
     fixtures::install(&sandbox, &script.text());
     for (name, text) in &script.files {
         if text.starts_with("#!") {
