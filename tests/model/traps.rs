@@ -197,6 +197,23 @@ fn where_a_pause_would_be_noticed_the_scripts_text_stands_in() {
 }
 
 #[test]
+fn a_trap_that_a_launcher_has_signalled_is_followed() {
+    let forwards =
+        |script| program("python3", [on_stop([Kill(TERM), Wait, ExitAsChild]), Fork(script), Serve]);
+    let in_the_foreground = sh([trap([Exit(3)]), Run(listener("app", ANYWHERE, 500, 7))]);
+    let hasty = || sh([trap([Kill(TERM), Exit(3)]), Start(app()), Wait]);
+    check_stops([
+        (stop(forwards(in_the_foreground)), "1000: TERM python3, TERM app; 1500: exit 3"),
+        (stop(forwards(hasty())), "1000: TERM python3; 1500: exit 3"),
+        // It keeps the signal to itself.
+        (
+            stop(program("python3", [on_stop([Sleep(200), Exit(4)]), Fork(hasty()), Serve])),
+            "1000: TERM python3; 1220: TERM sh; 1720: exit 4",
+        ),
+    ]);
+}
+
+#[test]
 fn apps_are_paused_only_while_a_trap_runs() {
     let script = |steps: &[Step]| sh([trap(steps), Start(app()), Wait]);
     check([

@@ -136,11 +136,11 @@ fn mark_hooks(source: &mut impl Source, tree: &mut Tree, scan: &Scan) {
     }
 }
 
-/// Parents come first: they may be shells, and nothing below an app needs describing. Then come those
+/// Parents come first: they may be shells, and little below an app needs describing. Then come those
 /// with a handler, then the rest, youngest first, since that one is a script's foreground command.
 fn read_details(source: &mut impl Source, tree: &mut Tree, scan: &Scan) -> Reading<()> {
     let mut allowance = scan.details;
-    let mut describe_within_limit = |tree: &mut Tree, index: usize| {
+    let mut describe_within_limit = |source: &mut _, tree: &mut Tree, index: usize| {
         tree.partial |= allowance == 0;
         let Some(left) = allowance.checked_sub(1) else { return Ok(()) };
         allowance = left;
@@ -152,18 +152,27 @@ fn read_details(source: &mut impl Source, tree: &mut Tree, scan: &Scan) -> Readi
         let is_app = |parent: &Process| {
             parent.details.is_some() && classify::role(parent, scan.stop_signal) == Role::App
         };
-        matters[index] = tree[index].is_alive()
-            && !tree[index].hook
-            && tree.parent(index).is_none_or(|parent| matters[parent] && !is_app(&tree[parent]));
+        let parent = tree.parent(index);
+        matters[index] =
+            tree[index].is_alive() && !tree[index].hook && parent.is_none_or(|parent| matters[parent]);
+        // An app may be a launcher that passes the signal on to a script's trap.
+        if let Some(app) = parent.filter(|&parent| matters[index] && is_app(&tree[parent])) {
+            let may_be_script = tree[index].caught.has(Signal::TERM)
+                && tree.has_children(index)
+                && tree.children(app).nth(1).is_none();
+            matters[index] = scan.taps
+                && may_be_script
+                && programs::kind_of(&source.command_line(tree[index].pid())?).is_shell();
+        }
         match (matters[index], tree.has_children(index)) {
-            (true, true) => describe_within_limit(tree, index)?,
+            (true, true) => describe_within_limit(source, tree, index)?,
             (true, false) => leaves.push((index, tree[index].handles(scan.stop_signal))),
             (false, _) => {}
         }
     }
     for with_handler in [true, false] {
         for &(index, _) in leaves.iter().rev().filter(|&&(_, has_handler)| has_handler == with_handler) {
-            describe_within_limit(tree, index)?;
+            describe_within_limit(source, tree, index)?;
         }
     }
     Ok(())

@@ -28,7 +28,7 @@ pub struct Traps {
     needs_sockets: bool,
 }
 
-/// A shell that has had the signal.
+/// A shell that has had the signal, or a launcher over one.
 struct Shell {
     id: Id,
     /// The children that may be its foreground command.
@@ -59,7 +59,8 @@ fn deeds(round: &Round, shell: usize) -> Deeds {
 /// Returns that command if it is the app, which must then go first.
 fn app_before_exit_trap(round: &Round, shell: usize) -> Option<(usize, Finding)> {
     let tracked = &round.roster[shell];
-    let has_exit_trap = tracked.kind() != Kind::Shell(Family::Almquist) && tracked.caught.has(Signal::VTALRM);
+    let has_exit_trap = matches!(tracked.kind(), Kind::Shell(Family::Bash | Family::Other))
+        && tracked.caught.has(Signal::VTALRM);
     // No pause can tell here whether it is in the foreground, so the null stdin that `&` gives must.
     let candidates = foreground::candidates(round.roster, shell).into_iter().filter(|_| has_exit_trap);
     let findings = candidates
@@ -68,6 +69,18 @@ fn app_before_exit_trap(round: &Round, shell: usize) -> Option<(usize, Finding)>
     findings
         .into_iter()
         .find(|&(index, finding)| finding != Finding::Job && round.roster[index].role() != Role::Idler)
+}
+
+/// Whether a pause must show whom it signals: a trap, or a launcher over one.
+fn is_watched(round: &Round, index: usize) -> bool {
+    let tracked = &round.roster[index];
+    round.has_trap(tracked)
+        || tracked.role() == Role::App
+            && round
+                .roster
+                .children(index)
+                .take(1)
+                .any(|(_, child)| child.details.is_some() && round.has_trap(child))
 }
 
 /// A wrapper is frozen when its turn comes, so a shell that would notice has to be stopped first.
@@ -98,6 +111,13 @@ impl Traps {
     /// Starts to follow a shell that has just had the signal, from drainit or from a trap.
     fn follow(&mut self, round: &Round, turn: &mut Turn, index: usize) {
         let (roster, app) = (round.roster, app_before_exit_trap(round, index));
+        if !roster[index].is_shell() {
+            return self.shells.push(Shell {
+                id: roster[index].id(),
+                candidates: Vec::new(),
+                trap: Trap::HasRun,
+            });
+        }
         let candidates =
             foreground::candidates(roster, index).into_iter().map(|child| roster[child].id()).collect();
         let trap = if app.is_some() { Trap::Deferred } else { Trap::Unproven(deeds(round, index)) };
@@ -233,7 +253,7 @@ impl Rule for Traps {
             && !self.unseen.has_unread(round)
             && app_before_exit_trap(round, index).is_none_or(|(_, finding)| finding != Finding::Unknown);
         let has_others = round.roster.living().any(|(other, _)| other != index);
-        (round.has_trap(tracked) && has_others && !is_ready).then_some(Progress::Waiting(Wait::ForPause))
+        (is_watched(round, index) && has_others && !is_ready).then_some(Progress::Waiting(Wait::ForPause))
     }
 
     fn conclude(&mut self, round: &Round, turn: &mut Turn) {
@@ -245,7 +265,7 @@ impl Rule for Traps {
             if next.has_its_turn() {
                 self.pause.forget(turn, tracked, next);
             }
-            if next.is_stopping() && round.has_trap(tracked) && self.shell(tracked).is_none() {
+            if next.is_stopping() && is_watched(round, index) && self.shell(tracked).is_none() {
                 self.follow(round, turn, index);
             }
             let Some((shell, parents_next)) =

@@ -93,7 +93,9 @@ pub fn would_notice(roster: &Roster, index: usize) -> bool {
 
 /// A shell that does anything else than wait for its commands is left running.
 pub fn can_hold(roster: &Roster, shell: usize) -> bool {
-    matches!(roster[shell].asleep(), Asleep::ForChild | Asleep::InSigsuspend) && !would_notice(roster, shell)
+    roster[shell].is_shell()
+        && matches!(roster[shell].asleep(), Asleep::ForChild | Asleep::InSigsuspend)
+        && !would_notice(roster, shell)
 }
 
 impl Pause {
