@@ -1,10 +1,9 @@
 //! What a rehearsal made of the stop.
 
 use super::load::Load;
-use super::note::Note;
-use super::process::{Name, Status, Who};
+use super::process::{Kind, Name, Status, Who};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct Judgement {
     pub verdict: Verdict,
     pub load: Load,
@@ -12,7 +11,7 @@ pub struct Judgement {
     pub in_flight: bool,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug)]
 pub enum Verdict {
     Handled,
     /// It has no handler, and needed none: its work was over before the signal.
@@ -22,10 +21,11 @@ pub enum Verdict {
     /// It died of a signal that was not the stop's.
     Crashed(Culprit),
     NeverListened,
-    /// These two have the note from the stop's record.
-    HookFailed(Note),
-    Cut(Note),
-    /// It died of the stop signal.
+    /// With its place among the record's hooks.
+    HookFailed(usize),
+    /// The record's first cut says what.
+    Cut,
+    /// It died of the stop signal, or is a server that is known to drop its requests on it.
     Unhandled(Culprit),
     /// Its exit code is not that of a clean stop.
     Failed(Culprit),
@@ -45,6 +45,7 @@ pub struct Culprit {
     pub status: Status,
     /// Empty for drainit's own children.
     pub parent: Name,
+    pub kind: Kind,
     pub listens: bool,
     /// A script with a trap ended before it, and drainit then signalled it.
     pub was_abandoned: bool,
@@ -52,6 +53,13 @@ pub struct Culprit {
 
 impl Culprit {
     pub fn new(who: Who, status: Status) -> Culprit {
-        Culprit { who, status, parent: Name::default(), listens: false, was_abandoned: false }
+        Culprit {
+            who,
+            status,
+            parent: Name::default(),
+            kind: Kind::Other,
+            listens: false,
+            was_abandoned: false,
+        }
     }
 }

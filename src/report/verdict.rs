@@ -16,17 +16,13 @@ use crate::facts::verdict::{Culprit, Judgement, Verdict};
 
 /// `of_jvms` is what was seen inside the JVMs, each sentence after a space.
 pub fn line(judgement: &Judgement, ending: &Ending, record: &Record, of_jvms: &str, config: &Config) -> Line {
-    let (took, code) = (Span(ending.took), ending.code);
-    let pass = |what: &str| {
-        let proof = proof(judgement, ending, record);
-        format!("The app {what} in {took}, and the container would exit {code}.{of_jvms}{proof}")
-    };
-    let in_its_words = |lead: &str, note, advice: &str| {
-        format!("{lead}: {}.{advice}", notes::line(note, config).message.trim_end_matches('.'))
-    };
-    let (name, message) = match &judgement.verdict {
-        Verdict::Handled => ("handled", pass("handled the stop")),
-        Verdict::Drained => ("drained", pass("needed no handler: it was drained and stopped")),
+    let words = |note| notes::line(note, config).message;
+    let (name, message) = match judgement.verdict {
+        Verdict::Handled => ("handled", pass("handled the stop", judgement, ending, record, of_jvms)),
+        Verdict::Drained => (
+            "drained",
+            pass("needed no handler: it was drained and stopped", judgement, ending, record, of_jvms),
+        ),
         Verdict::ExitedEarly => ("exited-early", exited_early(ending, config)),
         Verdict::KilledAtDeadline => {
             let remedy = record.cuts.iter().find_map(|cut| match cut {
@@ -35,44 +31,47 @@ pub fn line(judgement: &Judgement, ending: &Ending, record: &Record, of_jvms: &s
             });
             (
                 "deadline",
-                format!("The app was killed at the deadline.{of_jvms} {}", remedy.unwrap_or_default()),
+                ["The app was killed at the deadline.", of_jvms, " ", remedy.unwrap_or_default()].concat(),
             )
         }
-        Verdict::Crashed(culprit) => ("crashed", crashed(culprit, ending.cause)),
+        Verdict::Crashed(culprit) => ("crashed", ended(&culprit, after_a_crash(&culprit, ending.cause))),
         Verdict::NeverListened => {
-            let advice = "Check --port, or wait longer with --after.";
-            ("never-listened", format!("Nothing listened on port {}. {advice}", ports(config)))
+            let advice = ". Check --port, or wait longer with --after.";
+            ("never-listened", ["Nothing listened on port ", &ports(config), advice].concat())
         }
-        Verdict::HookFailed(note) => {
-            let advice = match note {
+        Verdict::HookFailed(place) => {
+            let advice = match record.hooks[place] {
                 Note::HookOverran { .. } => "",
                 Note::HookUnstartable(PreStop, _)
                 | Note::HookEnded(PreStop, _)
-                | Note::HookAnswered(PreStop, _) => " Fix or remove --pre-stop.",
-                _ => " Fix or remove --post-stop.",
+                | Note::HookAnswered(PreStop, _) => ". Fix or remove --pre-stop.",
+                _ => ". Fix or remove --post-stop.",
             };
-            ("hook-failed", in_its_words("A hook failed", note, advice))
+            ("hook-failed", ["A hook failed: ", &words(&record.hooks[place]), advice].concat())
         }
-        Verdict::Cut(Note::Jvm(_, Finding::Cut | Finding::CutByTimeout, _)) => {
+        Verdict::Cut if matches!(record.cuts[0], Note::Jvm(_, Finding::Cut | Finding::CutByTimeout, _)) => {
             let advice = match config.finish_jobs {
-                true => "Give the tasks longer with --signal-by and --deadline.",
-                false => "Add --finish-jobs, or a shutdown hook that waits for its pools.",
+                true => " Give the tasks longer with --signal-by and --deadline.",
+                false => " Add --finish-jobs, or a shutdown hook that waits for its pools.",
             };
-            ("cut-tasks", format!("Work was lost.{of_jvms} {advice}"))
+            ("cut-tasks", ["Work was lost.", of_jvms, advice].concat())
         }
-        Verdict::Cut(note) => ("cut", in_its_words("The stop cut something short", note, "")),
-        Verdict::Unhandled(culprit) => ("unhandled", unhandled(culprit, config)),
-        Verdict::Failed(Culprit { who, status, was_abandoned, .. }) => {
-            let advice = match was_abandoned {
+        Verdict::Cut => ("cut", ["The stop cut something short: ", &words(&record.cuts[0])].concat()),
+        Verdict::Unhandled(culprit) => ("unhandled", unhandled(&culprit, config)),
+        Verdict::Failed(culprit) => {
+            let advice = match culprit.was_abandoned {
                 true => {
-                    "It outlived its script, so drainit signalled it, perhaps a second time: end the trap with wait $pid"
+                    "drainit signalled it after its script, perhaps a second time: end the trap with wait $pid."
                 }
-                false => "Its own output may say why",
+                false => "Its own output may say why.",
             };
-            let code = status.code();
             (
                 "failed",
-                format!("{who} {status} during the stop. {advice}. If a clean stop ends so, add -e {code}."),
+                format!(
+                    "{} If a clean stop ends so, add -e {}.",
+                    ended(&culprit, advice),
+                    culprit.status.code()
+                ),
             )
         }
         Verdict::LoadFailed => ("load-failed", load_failed(judgement.load, ending, config)),
@@ -83,8 +82,8 @@ pub fn line(judgement: &Judgement, ending: &Ending, record: &Record, of_jvms: &s
         .with("in_flight", &judgement.in_flight)
 }
 
-/// What a pass does and does not prove.
-fn proof(judgement: &Judgement, ending: &Ending, record: &Record) -> String {
+/// With what it does and does not prove.
+fn pass(what: &str, judgement: &Judgement, ending: &Ending, record: &Record, of_jvms: &str) -> String {
     let work = match judgement.load {
         Load::Ended { before_the_stop: false, .. } => " The load ran across the stop and succeeded.",
         _ if judgement.in_flight => "",
@@ -99,7 +98,11 @@ fn proof(judgement: &Judgement, ending: &Ending, record: &Record) -> String {
     let is_close = ending.deadline.is_some_and(|deadline| ending.took > deadline / 5 * 4);
     let time =
         if is_close { " That is close: raise --deadline and the platform's grace period." } else { "" };
-    [time, open, work].concat()
+    let (took, code) = (Span(ending.took), ending.code);
+    format!(
+        "The app {what} in {took}, and the container would exit {code}.{}",
+        [of_jvms, time, open, work].concat()
+    )
 }
 
 fn exited_early(ending: &Ending, config: &Config) -> String {
@@ -113,8 +116,12 @@ fn exited_early(ending: &Ending, config: &Config) -> String {
     format!("{} {} before the stop. {advice}", ending.who, ending.status)
 }
 
-fn crashed(&Culprit { who, status, parent, .. }: &Culprit, cause: Cause) -> String {
-    let advice = match Signal(status.code().wrapping_sub(128)) {
+fn ended(Culprit { who, status, .. }: &Culprit, advice: &str) -> String {
+    format!("{who} {status} during the stop. {advice}")
+}
+
+fn after_a_crash(Culprit { status, parent, .. }: &Culprit, cause: Cause) -> &'static str {
+    match Signal(status.code().wrapping_sub(128)) {
         Signal::KILL if cause == Cause::Oom => "It ran out of memory: raise the container's limit.",
         Signal::KILL if parent.as_bytes() == b"supervisord" => "Raise its stopwaitsecs.",
         Signal::KILL if parent.as_bytes() == b"gunicorn" => "Raise gunicorn's --graceful-timeout.",
@@ -124,11 +131,16 @@ fn crashed(&Culprit { who, status, parent, .. }: &Culprit, cause: Cause) -> Stri
         Signal::PIPE => "What read its output had gone: have that wait for it, or send the output to a file.",
         signal if signal.is_crash() => "To get a core to debug, start the script with: ulimit -c unlimited",
         _ => "drainit did not send it: have the script or the launcher send the signal that the app handles.",
-    };
-    format!("{who} {status} during the stop. {advice}")
+    }
 }
 
 fn unhandled(culprit: &Culprit, config: &Config) -> String {
+    if let Kind::Server(draining) = culprit.kind {
+        return format!(
+            "{} drops its requests on the signal that it got. Set --stop-signal {draining}.",
+            culprit.who
+        );
+    }
     let advice = match () {
         _ if culprit.listens && config.ports.numbers.is_empty() => {
             "To let its requests finish first, add --port PORT"
@@ -141,15 +153,13 @@ fn unhandled(culprit: &Culprit, config: &Config) -> String {
 }
 
 fn load_failed(load: Load, ending: &Ending, config: &Config) -> String {
-    let advice = match (load, ending.kind) {
-        (Load::Running, _) => "It must end by itself, within 30s of the app: fix --load.",
-        (Load::Ended { result: Err(_), .. }, _) => "Fix --load.",
-        (Load::Ended { before_the_stop: true, .. }, _) => {
+    let advice = match load {
+        Load::Running => "It must end by itself, within 30s of the app: fix --load.",
+        Load::Ended { result: Err(_), .. } => "Fix --load.",
+        Load::Ended { before_the_stop: true, .. } => {
             "That was before the stop. Fix --load, or if the app was not up, raise --after or add --port PORT."
         }
-        (_, Kind::Server(_)) if config.stop_signal.is_some() => {
-            "Remove --stop-signal: drainit knows the signal that drains this server."
-        }
+        _ if config.stop_signal.is_some() => "Check that --stop-signal is the signal that drains the app.",
         _ if ending.who.name.as_bytes().starts_with(b"php-fpm") => "Set php-fpm's process_control_timeout.",
         _ if config.ports.numbers.is_empty() => {
             "To let work finish before the signal, add --port PORT for requests, or --finish-jobs."
@@ -157,9 +167,13 @@ fn load_failed(load: Load, ending: &Ending, config: &Config) -> String {
         _ if !config.ports.until_closed => "Remove --wait-for idle, which cuts a paused stream.",
         _ => "If it sent new work after the stop, have it end when --ready fails, as a load balancer would.",
     };
-    format!("The load {}. {advice}", notes::of_load(load))
+    ["The load ", &notes::of_load(load), ". ", advice].concat()
 }
 
 pub fn ports(config: &Config) -> String {
-    config.ports.numbers.iter().map(u16::to_string).collect::<Vec<_>>().join(" and ")
+    let mut list = String::new();
+    for port in &config.ports.numbers {
+        list += &format!("{}{port}", if list.is_empty() { "" } else { " and " });
+    }
+    list
 }

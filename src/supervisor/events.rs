@@ -7,6 +7,7 @@ use crate::facts::signal::{Signal, Signals};
 use crate::ready::endpoint::Endpoint;
 use crate::sys::load::Keeper;
 use crate::sys::signals::{self, Info};
+use crate::sys::watch::Watched;
 use crate::sys::witness::Reach;
 use crate::sys::{children, procfs};
 use nix::poll::{PollFd, PollFlags, ppoll};
@@ -24,10 +25,23 @@ const FALLBACK_POLL: Duration = Duration::from_millis(10);
 #[derive(Clone, Copy, PartialEq)]
 enum Subject {
     Exit(Pid),
+    Reap(Pid),
     HeldPipe,
     /// From a JVM or the load. Each turn looks for one.
     Answer,
     Probe,
+}
+
+/// Returns it if there is more to hear: the status of another user's process can be read only after its reap.
+fn hear_of_followed(mut watched: Watched, ready: &[Subject], events: &mut Vec<Event>) -> Option<Watched> {
+    let is_reaped = ready.contains(&Subject::Reap(watched.pid));
+    if !is_reaped && (watched.has_exited || !ready.contains(&Subject::Exit(watched.pid))) {
+        return Some(watched);
+    }
+    let status = watched.status();
+    events.push(Event::FollowedExit(watched.pid, status));
+    watched.has_exited = true;
+    (status.is_none() && !is_reaped).then_some(watched)
 }
 
 impl Supervisor<'_> {
@@ -45,8 +59,12 @@ impl Supervisor<'_> {
         }
         self.signal_fd = self.signal_fd.take().or_else(|| signals::descriptor().ok());
         let polled = self.signal_fd.as_ref().and_then(|signal_fd| {
-            let descriptors = self.descriptors().map(|(_, fd)| fd).chain([signal_fd.as_fd()]);
-            let mut fds: Vec<_> = descriptors.map(|fd| PollFd::new(fd, PollFlags::POLLIN)).collect();
+            // A hang-up is reported unasked.
+            let asks =
+                |subject| if let Subject::Reap(_) = subject { PollFlags::empty() } else { PollFlags::POLLIN };
+            let descriptors = self.descriptors().map(|(subject, fd)| PollFd::new(fd, asks(subject)));
+            let mut fds =
+                Vec::from_iter(descriptors.chain([PollFd::new(signal_fd.as_fd(), PollFlags::POLLIN)]));
             ppoll(&mut fds, timeout.map(TimeSpec::from_duration), None).ok()?;
             let ready = self.descriptors().zip(&fds).filter(|(_, fd)| fd.any() != Some(false));
             Some(Vec::from_iter(ready.map(|((subject, _), _)| subject)))
@@ -68,12 +86,11 @@ impl Supervisor<'_> {
             self.answer_probes();
         }
         let mut events = Vec::new();
-        let followed_exit: fn(_, _) -> _ = Event::FollowedExit;
-        for (list, event) in [(&mut self.followed, followed_exit), (&mut self.watched, Event::WatchedExit)] {
-            for exited in list.extract_if(.., |watched| ready.contains(&Subject::Exit(watched.pid))) {
-                events.push(event(exited.pid, exited.status()));
-            }
+        for watched in std::mem::take(&mut self.followed) {
+            self.followed.extend(hear_of_followed(watched, &ready, &mut events));
         }
+        let exited = self.watched.extract_if(.., |watched| ready.contains(&Subject::Exit(watched.pid)));
+        events.extend(exited.map(|watched| Event::WatchedExit(watched.pid, watched.status())));
         for event in events {
             self.read_clock();
             self.tell(event);
@@ -84,11 +101,10 @@ impl Supervisor<'_> {
     /// All that drainit waits to read, but for signals.
     fn descriptors(&self) -> impl Iterator<Item = (Subject, BorrowedFd<'_>)> {
         let answers = self.jvms.sockets().chain(self.load.iter().map(Keeper::descriptor));
-        let exits = self
-            .watched
-            .iter()
-            .chain(&self.followed)
-            .map(|watched| (Subject::Exit(watched.pid), watched.as_fd()));
+        let exits = self.watched.iter().chain(&self.followed).map(|watched| {
+            let subject = if watched.has_exited { Subject::Reap } else { Subject::Exit };
+            (subject(watched.pid), watched.as_fd())
+        });
         let pipes = self.held_pipes.to_empty().map(|fd| (Subject::HeldPipe, fd));
         exits
             .chain(pipes)

@@ -6,12 +6,14 @@ use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 
 pub struct Watched {
     pub pid: Pid,
+    /// Its descriptor is readable from the exit on, and hangs up at the reap.
+    pub has_exited: bool,
     pidfd: OwnedFd,
 }
 
 impl Watched {
     pub fn new(pid: Pid) -> nix::Result<Watched> {
-        kill::pidfd(pid).map(|pidfd| Watched { pid, pidfd })
+        kill::pidfd(pid).map(|pidfd| Watched { pid, has_exited: false, pidfd })
     }
 
     /// Once it has exited: from its zombie, or after the reap, from a kernel since 6.15.

@@ -88,6 +88,16 @@ fn an_app_must_handle_the_signal() {
         (stopped_by_hook.pre_stop(job("hook", 100, 0)).at(1050, SendTo("app", TERM)), "1600: exit 0 Handled"),
         (rehearse(plain("app")).with("--stop-signal QUIT"), "1000: exit 1 Unhandled by app"),
         (World { blind: 0..FOR_EVER, ..rehearse(plain("app")) }, "1000: exit 1 Unhandled by app"),
+        (
+            World { tells_status: false, ..rehearse(sh([Start(good()), Run(su(plain("other")))])) },
+            "1500: exit 1 Unhandled by other",
+        ),
+        (rehearse(sh([Pipe(job("echo", 10, 0), plain("other")), Serve])), "1000: exit 1 Unhandled by other"),
+        (rehearse(known_server("nginx", 500)), "1500: exit 0 Handled"),
+        (
+            rehearse(known_server("nginx", 500)).with("--stop-signal TERM -e 1"),
+            "1000: exit 1 Unhandled by nginx",
+        ),
         // A server may end its clean shutdown by raising the signal again. A runtime does so at once.
         (rehearse(raises(300, TERM)), "1300: exit 0 Handled"),
         (rehearse(raises(10, TERM)), "1010: exit 1 Unhandled by app"),

@@ -44,10 +44,10 @@ pub fn judge(
         Verdict::Crashed(culprit)
     } else if seen.never_listened {
         Verdict::NeverListened
-    } else if let Some(hook) = record.hooks.iter().find(|hook| has_failed(hook)) {
-        Verdict::HookFailed(hook.clone())
-    } else if let Some(cut) = record.cuts.first() {
-        Verdict::Cut(cut.clone())
+    } else if let Some(place) = record.hooks.iter().position(has_failed) {
+        Verdict::HookFailed(place)
+    } else if !record.cuts.is_empty() {
+        Verdict::Cut
     } else if end == End::Unhandled {
         Verdict::Unhandled(culprit)
     } else if only_died && !was_idle {

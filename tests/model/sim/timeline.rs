@@ -96,14 +96,14 @@ fn note_in_words(note: &Note) -> String {
     }
 }
 
-fn verdict_in_words(verdict: &Verdict) -> String {
+fn verdict_in_words(verdict: &Verdict, record: &drainit::facts::record::Record) -> String {
     let of = |word, who: Who| format!("{word} by {}", who.name);
     match verdict {
         Verdict::Unhandled(culprit) => of("Unhandled", culprit.who),
         Verdict::Crashed(culprit) => of("Crashed", culprit.who),
         Verdict::Failed(culprit) => of("Failed", culprit.who),
-        Verdict::Cut(note) => format!("Cut ({})", note_in_words(note)),
-        Verdict::HookFailed(note) => format!("HookFailed ({})", note_in_words(note)),
+        Verdict::Cut => format!("Cut ({})", note_in_words(&record.cuts[0])),
+        Verdict::HookFailed(place) => format!("HookFailed ({})", note_in_words(&record.hooks[*place])),
         verdict => format!("{verdict:?}"),
     }
 }
@@ -157,7 +157,11 @@ impl Run {
                 let (_, ending) = self.ending().expect("an exit with no report");
                 match &self.judgement {
                     Some(Judgement { verdict, .. }) => {
-                        format!("exit {} {}", u8::from(!verdict.passed()), verdict_in_words(verdict))
+                        format!(
+                            "exit {} {}",
+                            u8::from(!verdict.passed()),
+                            verdict_in_words(verdict, &self.record)
+                        )
                     }
                     None => format!("exit {}", ending.code),
                 }

@@ -46,6 +46,14 @@ fn assert_stops_cleanly(fault: &str, options: &str, script: &str) {
 }
 
 #[test]
+fn a_rehearsal_that_drainit_could_not_finish_fails() {
+    let (_sandbox, run) = start("panic at Send", "--rehearse --after 1h", "exec app --exit 0");
+    let outcome = run.stop();
+    outcome.assert_ends(1, &[LINE]);
+    assert!(outcome.events.ends_with("app done\n"), "{outcome:#?}");
+}
+
+#[test]
 fn a_panic_or_a_failed_allocation_in_any_stage_leaves_the_app_its_stop() {
     let steps = [
         "Tick",
