@@ -8,6 +8,7 @@ mod jvm;
 mod lost_work;
 mod protocols;
 mod real;
+mod rehearsal;
 mod stops;
 mod sys;
 mod table;
@@ -24,6 +25,8 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("first-signal", stops::first_signal),
     ("launchers", lost_work::launchers),
     ("real", real::run),
+    ("rehearse-scripts", rehearsal::scripts),
+    ("rehearse-real", rehearsal::real),
     ("requests", lost_work::requests),
     ("protocols", protocols::run),
     ("idle", idle_check::run),

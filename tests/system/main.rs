@@ -42,6 +42,7 @@ mod script_kinds;
 mod stress;
 #[cfg(feature = "system-tests")]
 mod terminal;
+mod verdicts;
 
 #[cfg(not(feature = "system-tests"))]
 #[test]

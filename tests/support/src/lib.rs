@@ -1,5 +1,6 @@
 //! What drainit's tests and benchmarks share.
 
+pub mod agreement;
 pub mod clean_stops;
 mod command;
 mod host;

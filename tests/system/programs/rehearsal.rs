@@ -80,3 +80,20 @@ fn python() {
     drains_and_passes(&sandbox, "/usr/bin/python3 drain.py", 0);
     passes_only_when_drained(&sandbox, "/usr/bin/python3 -m http.server --bind 127.0.0.1 8080", "python3");
 }
+
+/// The README's recipe for a server with no shutdown code, under the manual's load that follows readiness.
+#[test]
+fn a_server_with_no_handler_passes_under_load_only_with_the_recipe() {
+    let sandbox = setup::python();
+    sandbox.script("cgi-bin/slow", "#!/bin/sh\nprintf 'Content-Length: 3\\n\\n'\nsleep .3\necho ok\n");
+    let rehearse = |options: &str| {
+        let load = "while drainit --probe; do curl -fsS 127.0.0.1:8080/cgi-bin/slow || exit; done";
+        let server = "/usr/bin/python3 -m http.server --cgi --bind 127.0.0.1 8080";
+        let line = format!("drainit --rehearse --port 8080 {options} --load '{load}' -- {server}");
+        sandbox.shell(&format!("DRAINIT_READY=8081 exec {line}")).finish()
+    };
+    let outcome = rehearse("--delay 2s");
+    outcome.assert_ends(0, &["PASS The app needed no handler", "The load ran across the stop and succeeded"]);
+    assert!(outcome.stdout.contains("ok\n"), "{outcome:#?}");
+    rehearse("--signal-by 0").assert_ends(1, &["FAIL"]);
+}

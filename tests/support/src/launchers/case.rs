@@ -9,7 +9,7 @@ pub const GRACE: Duration = Duration::from_secs(6);
 /// Generous for a stop with half a second's drain, and well short of half the default deadline.
 const AT_ONCE: Duration = Duration::from_secs(3);
 /// Past the default deadline, at which a leftover is killed.
-const LONGEST_STOP: Duration = Duration::from_secs(15);
+pub const LONGEST_STOP: Duration = Duration::from_secs(15);
 
 #[derive(Clone, Copy)]
 pub struct Case {
@@ -159,8 +159,11 @@ impl Case {
 
     /// One stop by the case's own request, with the platform's kill after `grace`.
     pub fn stop_on(&self, host: Host, init: &[&str], grace: Duration) -> Outcome {
-        let sandbox = Sandbox::on(host);
-        let run = self.start(&sandbox, init);
+        self.stop_in(&Sandbox::on(host), init, grace)
+    }
+
+    pub fn stop_in(&self, sandbox: &Sandbox, init: &[&str], grace: Duration) -> Outcome {
+        let run = self.start(sandbox, init);
         std::thread::sleep(self.age);
         platform::stop(run, self.request, grace)
     }

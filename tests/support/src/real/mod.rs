@@ -10,7 +10,7 @@ mod stop;
 
 pub use gate::is_listening;
 pub use machine::conda;
-pub use row::{Remedy, Row};
+pub use row::{Remedy, Row, Work};
 pub use stop::{Init, Stop};
 
 /// Every row, or those whose names contain one of the comma-separated words in `$ONLY`.

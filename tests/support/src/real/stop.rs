@@ -3,6 +3,7 @@
 use super::gate::{ANSWER, Gate, is_listening};
 use super::machine::{self, shell};
 use super::row::{Row, Work};
+use crate::agreement::REHEARSE;
 use crate::{Outcome, Run, Sandbox, output, sys};
 use std::process::{Child, Stdio};
 use std::time::{Duration, Instant};
@@ -38,27 +39,53 @@ fn is_verbose() -> bool {
     env::var_os("VERBOSE").is_some()
 }
 
+type Prepare<'a> = &'a (dyn Fn(&Sandbox) + Sync);
+
 pub struct Stop {
     pub outcome: Outcome,
     /// What became of the work, if it did not finish once and for all.
     pub loss: Option<String>,
+    /// From the start until the work was in flight.
+    pub start_up: Duration,
 }
 
 impl Row {
     pub fn stop(&self, init: Init) -> Stop {
+        self.stop_under(init, &init.argv(self), &|_| {})
+    }
+
+    /// `prepare` has the sandbox before the row starts.
+    pub fn rehearse(&self, options: &[&str], prepare: Prepare) -> Stop {
+        self.stop_under(Init::Drainit, &[REHEARSE, self.options, options, &["--"]].concat(), prepare)
+    }
+
+    /// drainit runs the client and begins the stop by itself, well after the row last took to start.
+    pub fn rehearse_under_load(&self, options: &[&str], start_up: Duration) -> Stop {
+        let Work::Request(client) = self.work else { panic!("{} has no client", self.name) };
+        let after = format!("--after={}", (3 * start_up.as_secs() + 5).min(START_UP.as_secs() / 2));
+        let load = format!("{client} >reply; grep -q {ANSWER} reply");
+        self.rehearse(&[options, &[&after, "--load", &load]].concat(), &|_| {})
+    }
+
+    fn stop_under(&self, init: Init, argv: &[&str], prepare: Prepare) -> Stop {
         machine::private(self, |sandbox| {
+            prepare(sandbox);
             output(&mut shell(sandbox, self.prepare));
-            let mut gate = Gate::new();
-            let mut run = self.case.start(sandbox, &init.argv(self));
-            let client = self.begin_work(sandbox, &mut run, &mut gate);
+            let (mut gate, began, has_load) = (Gate::new(), Instant::now(), argv.contains(&"--load"));
+            let mut run = self.case.start(sandbox, argv);
+            let client = self.begin_work(sandbox, &mut run, &mut gate, has_load);
             // A daemon serves before the command that started it has returned.
-            if self.case.script.contains("tail -f") {
+            if self.case.script.contains("tail -f") && !has_load {
                 run.wait_for_process("tail");
             }
-            run.settle();
-            let (outcome, killed) = self.request_stop(run, &mut gate, init.grace());
+            if !has_load {
+                run.settle();
+            }
+            let start_up = began.elapsed();
+            let (outcome, killed) = self.request_stop(run, &mut gate, init.grace(), has_load);
 
             let reply = client.map(|client| client.wait_with_output().unwrap().stdout);
+            let reply = reply.or(has_load.then(|| sandbox.read("reply").into_bytes()));
             let dropped = reply.is_some_and(|reply| !reply.ends_with(ANSWER.as_bytes()));
             let checked = shell(sandbox, self.check).output().unwrap().status.success();
             let losses = [(dropped, "request dropped"), (!checked, "work lost"), (killed, "never ended")];
@@ -66,12 +93,12 @@ impl Row {
             // tini has no hooks, so what they would have said is no loss.
             let hookless = init == Init::Tini && !self.options.is_empty();
             let case = if hookless { self.case.then(&[]) } else { self.case };
-            Stop { loss: case.loss(&outcome).or(loss), outcome }
+            Stop { loss: case.loss(&outcome).or(loss), outcome, start_up }
         })
     }
 
     /// Returns once the work is in flight, with the client that waits for it.
-    fn begin_work(&self, sandbox: &Sandbox, run: &mut Run, gate: &mut Gate) -> Option<Child> {
+    fn begin_work(&self, sandbox: &Sandbox, run: &mut Run, gate: &mut Gate, has_load: bool) -> Option<Child> {
         let mut wait_for = |what: &str, done: &mut dyn FnMut() -> bool| {
             let came = wait(run, Instant::now() + START_UP, |_| done());
             assert!(came, "{}: never saw {what}: {:#?}", self.name, run.so_far());
@@ -82,6 +109,7 @@ impl Row {
             Work::Data(client) => {
                 wait_for("the data", &mut || shell(sandbox, client).output().unwrap().status.success())
             }
+            Work::Request(_) if has_load => wait_for("the load", &mut || gate.hold()),
             Work::Request(client) => {
                 wait_for("the port", &mut || is_listening(PORT));
                 let mut client = shell(sandbox, &format!("exec env {client}"));
@@ -94,10 +122,19 @@ impl Row {
     }
 
     /// Returns how PID 1 ended, and whether the platform had to kill it.
-    fn request_stop(&self, mut run: Run, gate: &mut Gate, grace: Duration) -> (Outcome, bool) {
+    fn request_stop(
+        &self,
+        mut run: Run,
+        gate: &mut Gate,
+        grace: Duration,
+        has_load: bool,
+    ) -> (Outcome, bool) {
         let (pid, end) = (run.pid(), Instant::now() + grace);
         let workers = count(pid, self.app);
-        run.signal(self.request);
+        match has_load {
+            true => run.wait_for("requests a stop"),
+            false => run.signal(self.request),
+        }
         // A server shows that it has the signal by closing its port, or by ending an idle worker.
         // With --port, the signal waits for the work.
         wait(&mut run, end, |run| match self.work {

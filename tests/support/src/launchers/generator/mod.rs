@@ -8,4 +8,4 @@ mod trial;
 
 pub use script::Script;
 pub use tally::Tally;
-pub use trial::Trial;
+pub use trial::{Trial, stop_once};

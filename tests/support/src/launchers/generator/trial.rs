@@ -38,7 +38,7 @@ impl Trial {
                 let script = Script::generate(seed);
                 let stops = panic::catch_unwind(|| {
                     (
-                        under(host, init, &script),
+                        under(&|| Sandbox::on(host), init, &script),
                         (!script.is_a_race_under_tini()).then(|| under_tini(&script)),
                     )
                 });
@@ -58,11 +58,20 @@ impl fmt::Display for Trial {
     }
 }
 
-fn under(host: Host, init: &[&str], script: &Script) -> Stop {
+/// One stop, and what it lost.
+pub fn stop_once(new_sandbox: NewSandbox, init: &[&str], script: &Script) -> (Outcome, Option<&'static str>) {
+    let stop = under(new_sandbox, init, script);
+    (stop.outcome, stop.loss)
+}
+
+/// A sandbox is made only once its script has its turn to start.
+type NewSandbox<'a> = &'a dyn Fn() -> Sandbox;
+
+fn under(new_sandbox: NewSandbox, init: &[&str], script: &Script) -> Stop {
     let seconds = DEADLINE.as_secs().to_string();
     let deadline: &[&str] =
         if script.has_deadline && init[0] == "drainit" { &["--deadline", &seconds] } else { &[] };
-    Stop::judge(script, stop(host, &[init, deadline].concat(), script, script.age, GRACE), GRACE)
+    Stop::judge(script, stop(new_sandbox, &[init, deadline].concat(), script, script.age, GRACE), GRACE)
 }
 
 /// Age and deadline mean nothing to tini, so its outcome is kept by the text of all that runs.
@@ -76,7 +85,7 @@ fn under_tini(script: &Script) -> Stop {
     let outcome = match kept {
         Some((code, stdout, stderr, events, took)) => Outcome { code, stdout, stderr, events, took },
         None => {
-            let new = stop(Host::Linux, &["tini-static"], script, Duration::ZERO, grace);
+            let new = stop(&Sandbox::new, &["tini-static"], script, Duration::ZERO, grace);
             fs::create_dir_all(folder).unwrap();
             fs::write(file, json!([new.code, new.stdout, new.stderr, new.events, new.took]).to_string())
                 .unwrap();
@@ -86,17 +95,17 @@ fn under_tini(script: &Script) -> Stop {
     Stop::judge(script, outcome, grace)
 }
 
-fn stop(host: Host, init: &[&str], script: &Script, age: Duration, grace: Duration) -> Outcome {
-    let (_sandbox, run) = start(host, init, script);
+fn stop(new_sandbox: NewSandbox, init: &[&str], script: &Script, age: Duration, grace: Duration) -> Outcome {
+    let (_sandbox, run) = start(new_sandbox, init, script);
     thread::sleep(age);
     let outcome = platform::stop(run, script.request, grace);
     let stdout = outcome.stdout.split_inclusive('\n').filter(|line| !line.starts_with("filler")).collect();
     Outcome { stdout, ..outcome }
 }
 
-fn start(host: Host, init: &[&str], script: &Script) -> (Sandbox, Run) {
+fn start(new_sandbox: NewSandbox, init: &[&str], script: &Script) -> (Sandbox, Run) {
     let _turn = Turn::wait();
-    let sandbox = Sandbox::on(host);
+    let sandbox = new_sandbox();
     fixtures::install(&sandbox, &script.text());
     for (name, text) in &script.files {
         if text.starts_with("#!") {
