@@ -9,6 +9,9 @@ use crate::sys::spawn::SHELL;
 use crate::sys::variables;
 use crate::text::unquote;
 use anyhow::{Result, anyhow, bail};
+use hifijson::SliceLexer;
+use hifijson::str::LexAlloc;
+use hifijson::token::{Expect, Lex};
 use nix::unistd::{AccessFlags, access};
 use std::ffi::CString;
 
@@ -39,13 +42,26 @@ pub fn slip(setting: &Setting) -> Option<String> {
 fn json_array(text: &[u8]) -> Option<Option<Vec<String>>> {
     let text = unquote(str::from_utf8(text).ok()?);
     let inside = text.strip_prefix('[')?;
-    let Ok(words) = serde_json::from_str::<Vec<String>>(text) else {
+    let Ok(words) = strings(text) else {
         let first = inside.split_whitespace().next().unwrap_or_default();
         let has_comma = first.ends_with(',') || first.contains("\",") || first.contains("',");
         return (has_comma || !inside.starts_with([' ', '\t', '['])).then_some(None);
     };
     let has_program = words.first().is_some_and(|program| !program.is_empty());
     Some((has_program && !words.iter().any(|word| word.contains('\0'))).then_some(words))
+}
+
+/// serde_json would bring its parser of numbers, for the sake of an error message.
+fn strings(array: &str) -> Result<Vec<String>, hifijson::Error> {
+    let mut words = Vec::new();
+    SliceLexer::new(array.as_bytes()).exactly_one(Lex::ws_peek, |_, lexer| {
+        lexer.discarded().seq(b']', Lex::ws_peek, |_, lexer| {
+            lexer.expect(Lex::ws_peek, b'"').ok_or(Expect::String)?;
+            words.push(lexer.str_string()?.into_owned());
+            Ok::<_, hifijson::Error>(())
+        })
+    })?;
+    Ok(words)
 }
 
 fn is_request(text: &[u8]) -> bool {

@@ -19,6 +19,8 @@ mod kubernetes;
 #[cfg(feature = "system-tests")]
 mod launchers;
 #[cfg(feature = "system-tests")]
+mod memory;
+#[cfg(feature = "system-tests")]
 mod network;
 #[cfg(feature = "system-tests")]
 mod never_waits;
