@@ -203,7 +203,7 @@ pub fn run(effort: Effort) {
     let [orphan] = interleaved(INITS, some, |init| cpu_per_orphan(sandbox, init));
     row("CPU per orphan, µs", ["1.25×", "1×"], 1, &orphan);
     let [stop] = interleaved(INITS, many / 2, |init| term_to_exit(sandbox, init));
-    row("From TERM to exit, µs", ["2×", "1×"], 0, &stop);
+    row("From TERM to exit, µs", ["1.5×", "1×"], 0, &stop);
     let seconds = effort.pick(1, 10);
     let idle = wake_ups(sandbox, Duration::from_millis(seconds as u64 * 1000 + 100));
     row(&format!("Wake-ups in {seconds} s of idling"), ["0", "0"], 0, &idle);

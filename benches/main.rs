@@ -22,6 +22,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("cost", cost::run),
     ("early", lost_work::early_term),
     ("exit", stops::exit),
+    ("drain", stops::drain),
     ("first-signal", stops::first_signal),
     ("launchers", lost_work::launchers),
     ("real", real::run),

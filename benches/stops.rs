@@ -3,6 +3,9 @@
 use crate::table::{self, interleaved};
 use crate::timed::{self, millis, now};
 use crate::{Effort, sys};
+use nix::time::clock_getcpuclockid;
+use nix::unistd::Pid;
+use std::time::Duration;
 use support::Sandbox;
 use support::stress::subject::{PLACES, Place, Subject};
 use support::stress::tiny::{self, said};
@@ -37,6 +40,34 @@ pub fn exit(effort: Effort) {
         table::row(
             &table::code(&script.replace("$PWD/bin/", "").replace("$APP", "app")),
             table::cells(&exit, 2),
+        );
+    }
+}
+
+pub fn drain(effort: Effort) {
+    const SLOW: &str = "tiny workers 100 catch say ready serve drain 3000 say done drain 500 exit 7";
+    let sandbox = tiny::sandbox();
+    table::head(
+        "drainit's CPU while an app with 100 workers drains for 3 s, ms (at most 15)",
+        &["Script", "CPU"],
+    );
+    for script in ["exec app", "app; true", "app | cat", "trap 'kill $!; wait' TERM; app & wait"] {
+        let measure = |_| {
+            let command = script.replace("app", SLOW);
+            let subject = Subject::ready(&sandbox, Place::Pid1, "--deadline 60", ("dash", &command));
+            subject.run.settle();
+            // This clock counts the threads that have ended too.
+            let clock = clock_getcpuclockid(Pid::from_raw(subject.pid)).unwrap();
+            let before = clock.now().unwrap();
+            subject.signal(libc::SIGTERM);
+            subject.run.wait_for("done");
+            let used = Duration::from(clock.now().unwrap() - before);
+            subject.finish();
+            used.as_secs_f64() * 1000.0
+        };
+        table::row(
+            &table::code(script),
+            table::cells(&[table::median((0..effort.pick(1, 3)).map(measure))], 1),
         );
     }
 }

@@ -6,9 +6,11 @@ fn resident_kb(init: &str) -> u64 {
     let sandbox = Sandbox::new();
     let run = sandbox.serve(&format!("{init} -- app"));
     run.settle();
-    let file = |pid: &str, name: &str| std::fs::read_to_string(format!("/proc/{pid}/{name}")).unwrap();
-    let pid_1 = file(&run.pid().to_string(), &format!("task/{}/children", run.pid()));
-    let rollup = file(pid_1.trim(), "smaps_rollup");
+    let file = |pid: i32, name: &str| std::fs::read_to_string(format!("/proc/{pid}/{name}")).unwrap();
+    let child = |&pid: &i32| file(pid, &format!("task/{pid}/children")).trim().parse().ok();
+    let mut line_of_descent = std::iter::successors(Some(run.pid()), child);
+    let pid = line_of_descent.find(|&pid| init.starts_with(file(pid, "comm").trim())).unwrap();
+    let rollup = file(pid, "smaps_rollup");
     let line = rollup.lines().find_map(|line| line.strip_prefix("Rss:")).unwrap();
     line.trim_end_matches("kB").trim().parse().unwrap()
 }
