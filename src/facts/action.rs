@@ -96,6 +96,8 @@ pub struct Scan {
     pub taps: bool,
     /// Read whether the first shells' scripts set a trap on this signal.
     pub trapped: Option<Signal>,
+    /// Read whether the first shells that may catch TERM for themselves have any trap.
+    pub bare_shells: bool,
     /// Read whether this shell's script may use `kill`.
     pub script: Option<Pid>,
     /// The session of the hook that ran last.

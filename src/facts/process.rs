@@ -140,6 +140,8 @@ pub struct Details {
     pub waits_for: Option<Duration>,
     /// For a shell: its script sets a trap on the signal that requested the stop.
     pub traps_request: bool,
+    /// For a shell: it catches TERM only for itself, as mksh and fish do.
+    pub is_bare: bool,
     /// For a shell, when a rule asks: whether its script may use `kill`.
     pub may_kill: Option<bool>,
     /// For a shell whose handlers are not shown.

@@ -9,6 +9,7 @@ pub fn role(process: &Process, stop_signal: Signal) -> Role {
     let stop_signal = if process.ignored.has(stop_signal) { Signal::TERM } else { stop_signal };
     let traps_request = process.details.as_ref().is_some_and(|details| details.traps_request);
     match process.kind() {
+        Kind::Shell(_) if process.details.as_ref().is_some_and(|details| details.is_bare) => Role::Wrapper,
         Kind::Shell(_) if process.survives(Signal::TERM) || traps_request => Role::Trap,
         Kind::Shell(_) => Role::Wrapper,
         Kind::Host => Role::Host,

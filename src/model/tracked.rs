@@ -59,6 +59,8 @@ pub struct History {
     pub serves: Option<Serves>,
     /// For a shell: its script sets a trap on the signal that requested the stop.
     pub traps_request: bool,
+    /// For a shell: it catches TERM, and its script has no trap.
+    pub is_bare: bool,
     /// For a shell, once its script has been read: whether that may use `kill`.
     pub may_kill: Option<bool>,
     /// The stop signals that it caught before anything was signalled.
@@ -116,6 +118,7 @@ impl Tracked {
                 first_caught,
                 had_own_child: process.has_own_child,
                 serves: process.serves,
+                is_bare: process.details.as_ref().is_some_and(|details| details.is_bare),
                 traps_request: process.details.as_ref().is_some_and(|details| details.traps_request),
                 ..History::default()
             },
@@ -145,6 +148,7 @@ impl Tracked {
             let is_settled = (progress.is_stopping() || progress == Progress::Ended || progress.is_frozen())
                 && !(has_executed && role == Role::Wrapper);
             role = match (role, classify::role(&process, stop_signal)) {
+                (Role::Wrapper, Role::Trap) if history.is_bare && !has_executed => Role::Wrapper,
                 // It set a trap or a handler just before it was frozen or signalled.
                 (Role::Wrapper, role) if role.has_handler() && progress == Progress::Freezing => role,
                 (Role::Plain, Role::App) => Role::App,

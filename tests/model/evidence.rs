@@ -4,7 +4,7 @@ use crate::parsers::{RUNS, contains, damaged, noise, without};
 use crate::sim::{INT, QUIT, USR1, WINCH};
 use drainit::facts::process::Kind;
 use drainit::model::programs::{kind_of, waits_for};
-use drainit::model::scan::script::{is_script, may_kill, sets_trap};
+use drainit::model::scan::script::{is_script, may_have, sets_trap};
 use drainit::sys::net_tables::{parse_tcp, parse_unix};
 use std::time::Duration;
 use support::seeded::{for_seeds, pick};
@@ -79,7 +79,11 @@ fn a_trap_is_known_to_signal_nobody_only_if_the_whole_script_is_there_to_read() 
         ("true&&source lib.sh;trap stop TERM", false),
         ("bash\0start.sh\0", false),
     ] {
-        assert_eq!(is_script(script.as_bytes()) && !may_kill(script.as_bytes()), expected, "{script:?}");
+        assert_eq!(
+            is_script(script.as_bytes()) && !may_have(script.as_bytes(), &[b"kill"]),
+            expected,
+            "{script:?}"
+        );
     }
 }
 

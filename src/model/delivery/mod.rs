@@ -90,6 +90,7 @@ impl Delivery {
         }
         scan.taps = true;
         scan.trapped = plan.trapped_request(config).filter(|_| roster.scans() == 0);
+        scan.bare_shells = roster.scans() == 0;
         self.rules.needs(scan);
     }
 

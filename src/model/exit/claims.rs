@@ -5,10 +5,7 @@ use crate::facts::process::{Id, Status, Stdin, Who};
 use crate::facts::progress::Role;
 use crate::facts::signal::Signal;
 use crate::model::tracked::{COMMAND, DAEMON, Rank, Tracked};
-use std::time::Duration;
 
-/// An app that outlasts its signal by this much has done some work on it.
-const WORK: Duration = Duration::from_millis(100);
 /// What a logger or a helper ranks below any app.
 const ASIDE: Rank = 100;
 
@@ -18,7 +15,6 @@ pub struct Claim {
     pub who: Who,
     pub status: Status,
     pub rank: Rank,
-    pub response: Response,
     /// When it ended, if that was neither in success nor of the stop signal.
     failed_at: Option<Time>,
     /// Among equals, a trap speaks for its app, and a launcher's heirs speak for the launcher.
@@ -26,21 +22,9 @@ pub struct Claim {
     id: Id,
 }
 
-/// What an app made of the stop signal.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Response {
-    Handled,
-    /// It died of it at once, and left children to carry on, as npm does.
-    LeftToOthers,
-    Died,
-}
-
 #[derive(Default)]
 pub struct Claims {
     best: Option<Claim>,
-    /// The most important app that died of the stop signal.
-    unhandled: Option<Claim>,
-    any_handled: bool,
 }
 
 impl Claims {
@@ -48,29 +32,11 @@ impl Claims {
         self.best
     }
 
-    pub fn unhandled(&self) -> Option<Claim> {
-        self.unhandled
-    }
-
-    pub fn any_handled(&self) -> bool {
-        self.any_handled
-    }
-
     /// Of the apps with the lowest rank, the first to fail decides; if none does, the oldest.
     pub fn add(&mut self, tracked: &Tracked, stop_signal: Signal) {
-        let Some(claim) = claim(tracked, stop_signal) else { return };
         let order =
             |claim: &Claim| (claim.rank, claim.distance, claim.failed_at.unwrap_or(Time::MAX), claim.id);
-        let keep_better = |held: &mut Option<Claim>| {
-            if held.is_none_or(|held| order(&claim) < order(&held)) {
-                *held = Some(claim);
-            }
-        };
-        keep_better(&mut self.best);
-        self.any_handled |= claim.response == Response::Handled;
-        if claim.response == Response::Died {
-            keep_better(&mut self.unhandled);
-        }
+        self.best = self.best.into_iter().chain(claim(tracked, stop_signal)).min_by_key(order);
     }
 }
 
@@ -100,19 +66,10 @@ fn claim(tracked: &Tracked, stop_signal: Signal) -> Option<Claim> {
         Role::Host => history.had_app_as_child && !history.childs_status_is_known,
         Role::Wrapper | Role::Idler => false,
     };
-    let leaves_heirs = tracked.leaves_heirs(stop_signal);
-    let response = match tracked.role() {
-        _ if !died_of_it => Response::Handled,
-        // Some servers end a clean shutdown by raising the signal again. A runtime that
-        // catches it only to restore the terminal does so at once.
-        Role::App if tracked.is_signalled() && end.at >= tracked.since() + WORK => Response::Handled,
-        _ if leaves_heirs => Response::LeftToOthers,
-        _ => Response::Died,
-    };
     let has_failed = ![0, stop_signal.exit_code(), Signal::TERM.exit_code()].contains(&status.code());
     let (rank, distance) = match () {
         _ if is_logger || history.was_helper => (tracked.rank() + ASIDE, 0),
-        _ if leaves_heirs => (tracked.rank().max(DAEMON), u8::MAX),
+        _ if tracked.leaves_heirs(stop_signal) => (tracked.rank().max(DAEMON), u8::MAX),
         _ => (tracked.rank(), tracked.traps_above()),
     };
     is_app.then(|| Claim {
@@ -120,7 +77,6 @@ fn claim(tracked: &Tracked, stop_signal: Signal) -> Option<Claim> {
         status,
         rank,
         distance,
-        response,
         failed_at: has_failed.then_some(end.at),
         id: tracked.id(),
     })

@@ -1,6 +1,5 @@
 //! The exit code and its cause, from what happened along the way.
 
-#[expect(dead_code, reason = "nothing reads a claim's response")]
 mod claims;
 
 use super::command::Command;

@@ -16,7 +16,8 @@ const POOLS: &str =
 /// The same, and it is never a poll loop: a request to the JDK's HTTP server, or a virtual thread.
 const SURE_TASKS: &str = "ServerImpl$Exchange.run vm.Continuation.run";
 /// Where libraries wait for work.
-const IDLING: &str = "ThreadPoolExecutor.getTask ManagedSelector$SelectorProducer.select KafkaConsumer.poll";
+const IDLING: &str = "ThreadPoolExecutor.getTask ThreadPoolExecutor.processWorkerExit \
+    ManagedSelector$SelectorProducer.select KafkaConsumer.poll";
 /// What a poll loop calls to wait for work.
 const SOURCES: &str = "Queue.take Queue.poll Deque.take Deque.poll Deque.takeFirst Deque.pollFirst ReferenceQueue.remove \
     SelectorImpl.select ServerSocket.accept ServerSocketChannelImpl.accept WatchService.take WatchService.poll";

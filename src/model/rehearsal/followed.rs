@@ -18,8 +18,8 @@ use std::time::Duration;
 /// Each costs a descriptor.
 const MOST: usize = 256;
 /// Some servers end a clean shutdown by raising the signal again. A runtime that catches it only to restore the
-/// terminal does so sooner than this.
-const WORK: Duration = Duration::from_millis(100);
+/// terminal does so sooner than this, even on a busy machine.
+const WORK: Duration = Duration::from_millis(400);
 
 #[derive(Default)]
 pub struct Followed {

@@ -8,7 +8,7 @@ mod taps;
 
 use super::{classify, programs};
 use crate::facts::action::Scan;
-use crate::facts::process::{Asleep, Details, Idling, Kind, Masks, Pid, Process, State, Stdin};
+use crate::facts::process::{Asleep, Details, Family, Idling, Kind, Masks, Pid, Process, State, Stdin};
 use crate::facts::progress::Role;
 use crate::facts::signal::Signal;
 use crate::facts::tree::{self, Tree};
@@ -41,10 +41,11 @@ pub fn read(source: &mut impl Source, own_pid: Pid, scan: &Scan) -> Reading<Tree
     if let Some(signal) = scan.trapped {
         read_traps(source, &mut tree, signal);
     }
+    if scan.bare_shells {
+        find_bare_shells(source, &mut tree);
+    }
     if let Some(index) = scan.script.and_then(|shell| tree.find(shell)) {
-        let shell = tree[index].pid();
-        let may_kill = source.script_passes(shell, &script::may_kill)
-            || !source.script_passes(shell, &script::is_script);
+        let may_kill = may_have(source, tree[index].pid(), &[b"kill"]);
         tree[index].details.iter_mut().for_each(|details| details.may_kill = Some(may_kill));
     }
     if scan.taps {
@@ -64,6 +65,25 @@ fn read_traps(source: &mut impl Source, tree: &mut Tree, signal: Signal) {
         let traps_request = source.script_passes(pid, &|text| script::sets_trap(text, signal));
         tree[index].details.iter_mut().for_each(|details| details.traps_request = traps_request);
     }
+}
+
+fn find_bare_shells(source: &mut impl Source, tree: &mut Tree) {
+    let shells = tree.living().filter(|&(index, shell)| {
+        shell.kind() == Kind::Shell(Family::Other)
+            && shell.caught.has(Signal::TERM)
+            && tree.has_children(index)
+    });
+    for index in Vec::from_iter(shells.take(FEW_SCRIPTS).map(|(index, _)| index)) {
+        // zsh also has functions named TRAP..., and fish has them run on a signal.
+        let is_bare = !may_have(source, tree[index].pid(), &[b"trap", b"TRAP", b"function"]);
+        tree[index].details.iter_mut().for_each(|details| details.is_bare = is_bare);
+    }
+}
+
+/// Whether a shell's script has one of these words, or can't be read in full.
+fn may_have(source: &mut impl Source, shell: Pid, words: &[&[u8]]) -> bool {
+    source.script_passes(shell, &|text| script::may_have(text, words))
+        || !source.script_passes(shell, &script::is_script)
 }
 
 /// Who holds which pipe matters only if some process may be waiting for another through one.

@@ -30,9 +30,10 @@ pub fn sets_trap(text: &[u8], signal: Signal) -> bool {
         })
 }
 
-/// Whether it has the word `kill`, or takes in other text that might.
-pub fn may_kill(text: &[u8]) -> bool {
-    contains(text, b"kill") || words(text).any(|word| matches!(word, b"." | b"source"))
+/// Whether it has one of these words, or takes in other text that might.
+pub fn may_have(text: &[u8], wanted: &[&[u8]]) -> bool {
+    let mut words = text.split(|byte| byte.is_ascii_whitespace() || b";&|({'\"".contains(byte));
+    wanted.iter().any(|word| contains(text, word)) || words.any(|word| matches!(word, b"." | b"source"))
 }
 
 /// Whether it is a script, or a command line that holds one after `-c`.

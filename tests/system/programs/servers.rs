@@ -84,7 +84,7 @@ fn tomcat_in_the_background_with_tail() {
 /// npm passes the signal to the shell that it runs the script in, which leaves node an orphan.
 #[test]
 fn npm_start() {
-    echo(&setup::node(), "npm start", OWN_LINES, 143).check();
+    echo(&setup::node(), "npm start", OWN_LINES, 0).check();
 }
 
 #[test]
