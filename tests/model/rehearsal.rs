@@ -99,7 +99,7 @@ fn an_app_must_handle_the_signal() {
             "1000: exit 1 Unhandled by nginx",
         ),
         // A server may end its clean shutdown by raising the signal again. A runtime does so at once.
-        (rehearse(raises(300, TERM)), "1300: exit 0 Handled"),
+        (rehearse(raises(500, TERM)), "1500: exit 0 Handled"),
         (rehearse(raises(10, TERM)), "1010: exit 1 Unhandled by app"),
         (rehearse(raises(10, TERM)).with("--stop-signal QUIT"), "1010: exit 1 Unhandled by app"),
         (rehearse(sh([Daemon(good()), Exec(raises(10, TERM))])), "1530: exit 1 Unhandled by app"),

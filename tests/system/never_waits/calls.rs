@@ -12,7 +12,7 @@ setpriv --reuid 65534 sh -c 'app 0 | cat; true' &
 app 60000 --name slow &
 trap 'exit 3' TERM; wait
 "#;
-const STAGES: &str = "-vv --deadline 3 --ready 8081 --port 8080 --delay .1 --signal-by 1 --dump-signal USR1 \
+const STAGES: &str = "-vv --deadline 6 --ready 8081 --port 8080 --delay .1 --signal-by 1 --dump-signal USR1 \
     --health http://localhost:9000 --pre-stop http://localhost:9000 --post-stop true";
 
 /// The calls of drainit's threads and of its own children, from the spawn on. strace has one file for each.
