@@ -33,21 +33,16 @@ fn a_program_is_taken_to_handle_the_signal() {
 
 #[test]
 fn a_shell_whose_script_has_no_trap_is_looked_through() {
+    let reloaded = || stop(behind_sh(app())).at(500, Send(HUP));
     check([
+        (qemu(reloaded()), "500: HUP app; 1000: unseen, STOP sh, TERM app; 1500: KILL sh, exit 7"),
+        // gVisor may hang up on a group that has a stopped member.
+        (gvisor(reloaded()), "500: HUP app; 1000: unseen, KILL sh, TERM app; 1500: exit 7"),
         (
-            gvisor(stop(behind_sh(plain("sleep")))),
-            "1000: unseen, STOP sh, TERM sleep; 1020: KILL sh, exit 143",
+            gvisor(stop(sh([Start(listener("helper", LOOPBACK, 0, 255)), Run(app())]))),
+            "1000: unseen, KILL sh, TERM app; 1520: TERM helper, exit 7",
         ),
-        (qemu(stop(behind_sh(app()))), "1000: unseen, STOP sh, TERM app; 1500: KILL sh, exit 7"),
-        (gvisor(stop(behind_sh(app()))), "1000: unseen, STOP sh, TERM app; 1500: KILL sh, exit 7"),
-        (
-            qemu(stop(behind_sh(app()))).at(500, Send(HUP)),
-            "500: HUP app; 1000: unseen, STOP sh, TERM app; 1500: KILL sh, exit 7",
-        ),
-        (
-            gvisor(stop(behind_sh(app()))).at(500, Send(HUP)),
-            "500: HUP app; 1000: unseen, STOP sh, TERM app; 1500: KILL sh, exit 7",
-        ),
+        (gvisor(stop(behind_sh(plain("sleep")))), "1000: unseen, KILL sh, TERM sleep, exit 143"),
     ]);
 }
 
@@ -57,7 +52,7 @@ fn a_shell_whose_script_can_not_all_be_read_gets_the_signal_and_shows_what_it_is
     check([
         (
             qemu(stop(sourcing(Sleep(0)))),
-            "1000: STOP app, unseen trap, TERM sh, CONT app; 1020: TERM app; 1520: exit 7",
+            "1000: unseen trap, STOP app, TERM sh, CONT app; 1020: TERM app; 1520: exit 7",
         ),
         (gvisor(stop(sourcing(Sleep(0)))), "1000: unseen trap, TERM sh; 1020: TERM app; 1520: exit 7"),
         (gvisor(stop(sourcing(trap([Kill(TERM)])))), "1000: unseen trap, TERM sh; 1500: exit 143"),
@@ -71,8 +66,8 @@ fn a_traps_command_is_the_app_only_if_it_listens() {
     check([
         (gvisor(server()), "1000: unseen trap, TERM sh, TERM app; 1500: exit 7"),
         (gvisor(with_job()), "1000: unseen trap, TERM sh; 6000: exit 0"),
-        (qemu(server()), "1000: STOP app, unseen trap, TERM sh, CONT app, TERM app; 1500: exit 7"),
-        (qemu(with_job()), "1000: STOP job, unseen trap, TERM sh, CONT job; 6000: exit 0"),
+        (qemu(server()), "1000: unseen trap, STOP app, TERM sh, CONT app, TERM app; 1500: exit 7"),
+        (qemu(with_job()), "1000: unseen trap, STOP job, TERM sh, CONT job; 6000: exit 0"),
     ]);
 }
 
@@ -91,11 +86,11 @@ fn what_a_trap_may_have_signalled_unseen_gets_no_signal() {
         // An emulator leaves pending signals to be seen.
         (
             qemu(leaves(&[Kill(TERM), Exit(0)])),
-            "1000: STOP app, unseen trap, TERM sh, CONT app; 1500: exit 0",
+            "1000: unseen trap, STOP app, TERM sh, CONT app; 1500: exit 0",
         ),
         (
             qemu(leaves(&[Kill(HUP), Exit(0)])),
-            "1000: STOP app, unseen trap, TERM sh, CONT app; 1020: TERM app; 1520: exit 0",
+            "1000: unseen trap, STOP app, TERM sh, CONT app; 1020: TERM app; 1520: exit 0",
         ),
     ]);
 }

@@ -58,10 +58,13 @@ fn no_generated_script_is_worse_than_under_tini(host: Host) {
     let first = setting("SEED").unwrap_or(0);
     let trials = Trial::run_all(host, first..first + setting("SCRIPTS").unwrap_or(3), drainit());
     let tally = Tally::of(&trials);
-    let shown = Vec::from_iter(trials.iter().map(Trial::to_string)).join("\n");
-    println!("{}\n{tally}", if setting("VERBOSE") == Some(1) { shown.clone() } else { tally.failures() });
+    trials.iter().filter(|_| setting("VERBOSE") == Some(1)).for_each(|trial| println!("{trial}"));
+    println!("{}\n{tally}", tally.failures());
     assert!(tally.clean_under_tini.failures.is_empty(), "some stops are worse than under tini");
-    assert!(!shown.contains("ours: signalled twice"), "an app got a second signal");
+    assert!(
+        tally.lost_under_tini.failures.iter().all(|(kind, _)| *kind != "signalled twice"),
+        "an app got a second signal"
+    );
 }
 
 /// Each took a rule of its own, and tini loses work in the last three.

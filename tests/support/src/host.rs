@@ -17,9 +17,10 @@ pub enum Host {
     Qemu,
 }
 
-/// Those of the machine's programs that run under qemu. Node and Go programs are left native.
+/// Those of the machine's programs that run under qemu. Node and Go programs are left native, and so is zsh,
+/// whose signal handlers crash under qemu 7.2.
 const EMULATED: &str =
-    "dash bash busybox zsh mksh sleep tail cat tee timeout flock time su python3 rsync tini tini-static";
+    "dash bash busybox mksh sleep tail cat tee timeout flock time su python3 rsync tini tini-static";
 
 /// Puts a stand-in over each program, in the namespace's own mounts.
 const EMULATE: &str = r#"mount --bind /usr/bin real/usr || exit

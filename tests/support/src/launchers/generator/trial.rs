@@ -32,7 +32,7 @@ impl Trial {
     pub fn run_all(host: Host, seeds: impl Iterator<Item = u64>, init: &[&str]) -> Vec<Trial> {
         crate::private_network();
         on_threads(
-            if host == Host::Linux { IN_FLIGHT } else { Host::AT_ONCE },
+            if host == Host::Linux { IN_FLIGHT } else { 4 * Host::AT_ONCE },
             &seeds.collect::<Vec<_>>(),
             |&seed| {
                 let script = Script::generate(seed);
