@@ -115,7 +115,7 @@ pub struct Process {
     /// Its descriptors that read a child's stdout or stderr.
     pub taps: Vec<Tap>,
     /// Not read below an app, or past a scan's limit.
-    pub details: Option<Details>,
+    pub details: Option<Box<Details>>,
 }
 
 #[derive(Clone, Debug, Default)]

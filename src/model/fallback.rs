@@ -44,7 +44,7 @@ pub struct Fallback<'a> {
     kill_at: Option<Time>,
     is_signalling: bool,
     has_signalled_command: bool,
-    /// Those that may still be stopping.
+    /// Those that may still be stopping, sorted.
     signalled: Vec<Pid>,
     /// Those that drainit has stopped, and the wrappers among them.
     stopped: Vec<Pid>,
@@ -121,7 +121,9 @@ impl<'a> Fallback<'a> {
             self.stopped.retain(|&other| other != pid);
         } else if self.is_signalling && signal != Signal::STOP {
             self.has_signalled_command |= self.command == Some(pid);
-            self.signalled.push(pid);
+            if let Err(at) = self.signalled.binary_search(&pid) {
+                self.signalled.insert(at, pid);
+            }
         }
     }
 

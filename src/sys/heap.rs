@@ -2,11 +2,9 @@
 //! which costs time at start-up and can fail in the middle of a stop.
 
 use linked_list_allocator::Heap;
-use nix::sys::mman::{MapFlags, ProtFlags, mmap_anonymous};
-use std::alloc::{GlobalAlloc, Layout};
+use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::UnsafeCell;
 use std::mem::MaybeUninit;
-use std::num::NonZero;
 use std::ptr::NonNull;
 
 /// Enough for a stop of several hundred processes. A page costs nothing until it is used.
@@ -46,19 +44,13 @@ impl Reserve {
     }
 }
 
-/// Whole pages. What outgrows the reserve is the lists of a huge tree, so little is wasted.
-fn map(layout: Layout) -> Option<NonNull<u8>> {
-    let (length, access) = (NonZero::new(layout.size())?, ProtFlags::PROT_READ | ProtFlags::PROT_WRITE);
-    // SAFETY: a new mapping at an address of the kernel's choice. No type here is aligned to more than a page.
-    unsafe { mmap_anonymous(None, length, access, MapFlags::MAP_PRIVATE) }.ok().map(NonNull::cast)
-}
-
 // SAFETY: each block goes back to the allocator that it came from, which its address tells.
 unsafe impl GlobalAlloc for Reserve {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         let reserve = || self.with_heap(|heap| heap.allocate_first_fit(layout).ok());
-        let kernel = || map(layout);
-        let block = if layout.size() < LARGE { reserve().or_else(kernel) } else { kernel().or_else(reserve) };
+        // SAFETY: the caller's promises about the layout are the same.
+        let system = || NonNull::new(unsafe { System.alloc(layout) });
+        let block = if layout.size() < LARGE { reserve().or_else(system) } else { system().or_else(reserve) };
         block.map_or(std::ptr::null_mut(), NonNull::as_ptr)
     }
 
@@ -67,7 +59,7 @@ unsafe impl GlobalAlloc for Reserve {
         unsafe {
             match block.addr().wrapping_sub(self.bytes.get().addr()) < RESERVE {
                 true => self.with_heap(|heap| heap.deallocate(NonNull::new_unchecked(block), layout)),
-                false => _ = libc::munmap(block.cast(), layout.size()),
+                false => System.dealloc(block, layout),
             }
         }
     }

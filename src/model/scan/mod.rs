@@ -212,11 +212,11 @@ fn describe(source: &mut impl Source, tree: &mut Tree, index: usize, scan: &Scan
     let kind =
         programs::kind_of(if command_line.is_empty() { process.who.name.as_bytes() } else { &command_line });
     let unreadable = Details { stdin: Stdin::Unreadable, ..Details::default() };
-    process.details = Some(Details {
+    process.details = Some(Box::new(Details {
         kind,
         waits_for: programs::waits_for(kind, &command_line),
         ..source.details(process)?.unwrap_or(unreadable)
-    });
+    }));
     if process.masks != Masks::Shown {
         presume::masks(source, tree, index, scan.command);
     }
