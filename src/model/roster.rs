@@ -104,7 +104,8 @@ impl Roster {
         if !self.tree[index].mark_ended(status, is_reaped, turn.now) {
             return;
         }
-        if let Some(parent) = self.tree.parent(index).filter(|_| self.tree[index].role() != Role::Idler) {
+        let is_own_app = self.tree[index].role() != Role::Idler && !self.tree[index].history().was_helper;
+        if let Some(parent) = self.tree.parent(index).filter(|_| is_own_app) {
             self.tree[parent].mark_childs_status_known();
         }
         if let Some(explanation) = crash::explain(&self.tree[index], status, self.crashed.is_empty()) {

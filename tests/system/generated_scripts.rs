@@ -6,7 +6,10 @@
 use support::launchers::generator::{Tally, Trial};
 use support::{Host, setting};
 
-const CLEAN_PERCENT: usize = 98;
+/// About one script in sixty can't be told from a job, so a small sample may well hold a few.
+fn clean_percent(scripts: usize) -> usize {
+    if scripts >= 5000 { 98 } else { 95 }
+}
 
 fn trials(usual_count: u64, init: &[&str]) -> Vec<Trial> {
     let first = setting("SEED").unwrap_or(0);
@@ -28,7 +31,17 @@ fn none_is_worse_than_under_tini_and_nearly_all_stop_cleanly() {
     assert!(tally.correct.failures.is_empty(), "a block is not what it is declared to be");
     assert!(tally.clean_under_tini.failures.is_empty(), "some stops are worse than under tini");
     let rest = &tally.lost_under_tini;
-    assert!(100 * rest.passed() >= CLEAN_PERCENT * rest.scripts, "fewer than {CLEAN_PERCENT}% stop cleanly");
+    let percent = clean_percent(rest.scripts);
+    assert!(100 * rest.passed() >= percent * rest.scripts, "fewer than {percent}% stop cleanly");
+}
+
+/// Each needs a part of a rule that few other scripts do.
+#[test]
+fn rare_shapes_stop_cleanly() {
+    let seeds = [299, 349, 502, 1520, 2100, 3326, 4171, 12892, 13647, 14202, 18092, 18515, 19283];
+    let trials = Trial::run_all(support::Host::Linux, seeds.into_iter(), &["drainit"]);
+    let failures = Tally::of(&trials).failures();
+    assert!(failures.is_empty(), "{failures}");
 }
 
 /// The control: tini's results are no matter of luck, and the oracle sees its losses.

@@ -61,15 +61,17 @@ fn claim(tracked: &Tracked, stop_signal: Signal) -> Option<Claim> {
         Role::Plain => {
             !is_logger && (status != Status::Exited(0) && history.was_described || tracked.rank() == COMMAND)
         }
-        // bash with an EXIT trap, and mksh, catch TERM only to die of it.
-        Role::Trap => !is_logger && !died_of_it && !passes_on_our_signal,
+        Role::Trap => !is_logger && !passes_on_our_signal,
         Role::Host => history.had_app_as_child && !history.childs_status_is_known,
         Role::Wrapper | Role::Idler => false,
     };
     let has_failed = ![0, stop_signal.exit_code(), Signal::TERM.exit_code()].contains(&status.code());
     let (rank, distance) = match () {
         _ if is_logger || history.was_helper => (tracked.rank() + ASIDE, 0),
-        _ if tracked.leaves_heirs(stop_signal) => (tracked.rank().max(DAEMON), u8::MAX),
+        // bash with an EXIT trap catches TERM only to die of it.
+        _ if tracked.leaves_heirs(stop_signal) || tracked.role() == Role::Trap && died_of_it => {
+            (tracked.rank().max(DAEMON), u8::MAX)
+        }
         _ => (tracked.rank(), tracked.traps_above()),
     };
     is_app.then(|| Claim {

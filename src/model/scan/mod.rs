@@ -38,6 +38,7 @@ pub fn read(source: &mut impl Source, own_pid: Pid, scan: &Scan) -> Reading<Tree
         tree[index].has_own_child = has_own_child;
     }
     read_details(source, &mut tree, scan)?;
+    find_inherited_children(&mut tree);
     if let Some(signal) = scan.trapped {
         read_traps(source, &mut tree, signal);
     }
@@ -56,6 +57,18 @@ pub fn read(source: &mut impl Source, own_pid: Pid, scan: &Scan) -> Reading<Tree
     }
     read_pipes(source, &mut tree, scan)?;
     Ok(tree)
+}
+
+/// Below a script that is in the background itself, only the null stdin shows what was started with `&`.
+fn find_inherited_children(tree: &mut Tree) {
+    for index in tree.indices() {
+        let is_inherited =
+            |child: &Process| child.stdin() == Stdin::OwnNull && child.ignored.has(Signal::INT);
+        let is_plain = tree[index].kind() == Kind::Other && !tree[index].caught.has(Signal::TERM);
+        if is_plain && tree.children(index).all(|(_, child)| is_inherited(child)) {
+            tree[index].has_own_child = false;
+        }
+    }
 }
 
 /// Shells catch INT for their own use, so only the script tells whether there is a trap on it.

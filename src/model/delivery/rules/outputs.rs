@@ -1,17 +1,22 @@
 //! drainit never breaks or blocks an app's output. It holds open the pipe that a parent reads, and
 //! empties it once that parent is frozen or dead. What comes is thrown away: `x=$(app)` may be a secret.
 
+use crate::facts::Time;
 use crate::facts::action::{Action, HeldPipe, Purpose};
-use crate::facts::process::{Channel, Id, State};
+use crate::facts::process::{Channel, Id};
 use crate::facts::progress::{Progress, Role};
 use crate::model::delivery::round::{Round, Rule};
 use crate::model::turn::Turn;
+use std::time::Duration;
+
+/// For this long a process may show as alive after its exit has closed its descriptors.
+const EXITING: Duration = Duration::from_millis(400);
 
 #[derive(Default)]
 pub struct Outputs {
     held: Vec<(Id, HeldPipe)>,
-    /// The pipes that a sleeping reader no longer had open at the last scan.
-    closed: Vec<Channel>,
+    /// The pipes that a living reader no longer has open, and since when.
+    closed: Vec<(Channel, Time)>,
 }
 
 impl Rule for Outputs {
@@ -48,15 +53,14 @@ impl Rule for Outputs {
                 (Some(_), Purpose::WithholdEnd) => Purpose::WithholdEnd,
                 (None, Purpose::WithholdEnd) => continue,
                 (None | Some(Progress::Frozen | Progress::Ended), _) => Purpose::Empty,
-                // A reader that has closed its end means its child to get SIGPIPE. One scan can't
-                // tell that from a reader that is exiting.
-                (Some(_), _)
-                    if has_writer && reader.is_some_and(|index| roster[index].state == State::Sleeping) =>
-                {
-                    if closed.contains(&pipe.tap.channel) {
+                // A reader that has closed its end means its child to get SIGPIPE, unless it is exiting.
+                (Some(_), _) if has_writer => {
+                    let before = closed.iter().find(|(channel, _)| *channel == pipe.tap.channel);
+                    let since = before.map_or(turn.now, |&(_, since)| since);
+                    if turn.now >= since + EXITING {
                         continue;
                     }
-                    self.closed.push(pipe.tap.channel);
+                    self.closed.push((pipe.tap.channel, since));
                     Purpose::Keep
                 }
                 (Some(_), _) => Purpose::Keep,

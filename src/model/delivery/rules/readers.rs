@@ -82,7 +82,10 @@ impl Rule for Readers {
     fn gate(&self, round: &Round, index: usize) -> Option<Gate> {
         let (parent, _) = round.parent(index).filter(|(_, next)| next.is_reading())?;
         let child = &round.roster[index];
+        let is_only_suspect = child.stdin() == Stdin::Unreadable
+            && self.input(parent).is_some_and(|pipe| self.written.binary_search(&pipe).is_err());
         let feeds_it = child.feeds(parent)
+            || is_only_suspect
             || self.is_parent(parent) && parent.taps.iter().any(|tap| tap.writer == child.pid());
         Some(if feeds_it { Gate::Open } else { Gate::Shut(Hold::Owned) })
     }

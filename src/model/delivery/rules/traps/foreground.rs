@@ -68,8 +68,8 @@ pub fn weigh(round: &Round, shell: &Tracked, index: usize) -> Finding {
 }
 
 /// The children that may be in a shell's foreground: its youngest, and those that feed that one's
-/// pipeline, unless something shows that they were started with `&`.
-pub fn candidates(roster: &Roster, shell: usize) -> Vec<usize> {
+/// pipeline, unless something shows that they were started with `&`. `is_watched` if a pause covers its trap.
+pub fn candidates(roster: &Roster, shell: usize, is_watched: bool) -> Vec<usize> {
     let parent = &roster[shell];
     let is_almquist = parent.kind() == Kind::Shell(Family::Almquist);
     let mut latest: Vec<usize> = Vec::new();
@@ -98,7 +98,11 @@ pub fn candidates(roster: &Roster, shell: usize) -> Vec<usize> {
                 !is_shielded && (child.kind().is_idler() || !(may_wait && parent.script().may_signal()))
             }
             // `&` may leave no mark, and this child may have had the trap's signal.
-            _ if unseen::may_be_told(roster, index) => !is_shielded && child.kind().is_idler(),
+            _ if unseen::may_be_told(roster, index)
+                || !is_watched && parent.history().may_kill != Some(false) =>
+            {
+                !is_shielded && child.kind().is_idler()
+            }
             _ => !is_shielded,
         }
     });

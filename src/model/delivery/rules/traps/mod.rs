@@ -62,7 +62,7 @@ fn app_before_exit_trap(round: &Round, shell: usize) -> Option<(usize, Finding)>
     let has_exit_trap = matches!(tracked.kind(), Kind::Shell(Family::Bash | Family::Other))
         && tracked.caught.has(Signal::VTALRM);
     // No pause can tell here whether it is in the foreground, so the null stdin that `&` gives must.
-    let candidates = foreground::candidates(round.roster, shell).into_iter().filter(|_| has_exit_trap);
+    let candidates = foreground::candidates(round.roster, shell, true).into_iter().filter(|_| has_exit_trap);
     let findings = candidates
         .filter(|&index| round.roster[index].stdin() != Stdin::OwnNull)
         .map(|index| (index, foreground::weigh(round, tracked, index)));
@@ -119,7 +119,10 @@ impl Traps {
             });
         }
         let candidates =
-            foreground::candidates(roster, index).into_iter().map(|child| roster[child].id()).collect();
+            foreground::candidates(roster, index, !self.unseen.is_taken_for_told(&roster[index]))
+                .into_iter()
+                .map(|child| roster[child].id())
+                .collect();
         let trap = if app.is_some() { Trap::Deferred } else { Trap::Unproven(deeds(round, index)) };
         self.shells.push(Shell { id: roster[index].id(), candidates, trap });
         if app.is_some() && round.next[index].signal().is_some() && !roster[index].is_signalled() {
