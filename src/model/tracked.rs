@@ -47,6 +47,8 @@ pub struct History {
     pub childs_status_is_known: bool,
     /// drainit ended a wrapper below it, so the status that it has seen may be drainit's doing.
     pub had_child_ended: bool,
+    /// An app above it read its output, so it is what that app launched, and no logger.
+    pub was_launched: bool,
     pub was_reader: bool,
     /// It was seen at work on its input after its writers had gone.
     pub made_headway: bool,
@@ -170,6 +172,8 @@ impl Tracked {
             let step = if parent.role.is_app() || is_inherited { WORKER } else { 0 };
             (self.rank, self.depth) = ((parent.rank + step).clamp(BEHIND_COMMAND, LOWEST), parent.depth + 1);
         }
+        let is_read = parent.role == Role::App && parent.taps.iter().any(|tap| tap.writer == self.pid());
+        self.history.was_launched |= is_read || parent.history.was_launched;
         parent.history.had_children = true;
         if self.details.is_some() && self.role != Role::Idler {
             parent.history.had_app_as_child = self.role != Role::Wrapper;

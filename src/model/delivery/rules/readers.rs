@@ -109,6 +109,9 @@ impl Rule for Readers {
         if tracked.progress() != FLUSHING && (round.roster.partial || self.has_writer(tracked, pipe)) {
             return Some(READER);
         }
+        if tracked.history().was_launched && !tracked.history().was_reader {
+            return None;
+        }
         let has_read_all = self.is_parent(tracked)
             && tracked.progress() == FLUSHING
             && tracked.asleep() == Asleep::OnEmptyPipe;

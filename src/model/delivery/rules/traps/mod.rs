@@ -126,7 +126,7 @@ impl Traps {
         let trap = if app.is_some() { Trap::Deferred } else { Trap::Unproven(deeds(round, index)) };
         self.shells.push(Shell { id: roster[index].id(), candidates, trap });
         if app.is_some() && round.next[index].signal().is_some() && !roster[index].is_signalled() {
-            self.pause.hold_shell(turn, roster, index);
+            self.pause.hold_waiting_shell(turn, roster, index);
         }
     }
 

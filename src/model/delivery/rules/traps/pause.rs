@@ -188,7 +188,14 @@ impl Pause {
 
     /// Stops a shell until one of its commands ends.
     pub fn hold_shell(&mut self, turn: &mut Turn, roster: &Roster, shell: usize) {
-        if can_hold(roster, shell) && !self.holds(&roster[shell]) {
+        if can_hold(roster, shell) {
+            self.hold_waiting_shell(turn, roster, shell);
+        }
+    }
+
+    /// For one that is known to wait. On a busy machine the kernel may not say what a process sleeps in.
+    pub fn hold_waiting_shell(&mut self, turn: &mut Turn, roster: &Roster, shell: usize) {
+        if !would_notice(roster, shell) && !self.holds(&roster[shell]) {
             self.shells.push((roster[shell].id(), roster.children(shell).count()));
             turn.send(roster.target(shell), Signal::STOP);
         }
