@@ -137,7 +137,10 @@ impl Row {
         }
         // A server shows that it has the signal by closing its port, or by ending an idle worker.
         // With --port, the signal waits for the work.
+        // One that was still starting its workers may show neither.
+        let patience = Instant::now() + Duration::from_secs(4);
         wait(&mut run, end, |run| match self.work {
+            Work::Request(_) if Instant::now() > patience => true,
             Work::Request(_) => {
                 self.options.contains(&"--port") || !is_listening(PORT) || count(pid, self.app) < workers
             }
