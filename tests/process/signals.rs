@@ -226,6 +226,9 @@ fn drainit_never_wakes_while_idle() {
         let status = std::fs::read_to_string(format!("/proc/{}/status", run.pid())).unwrap();
         status.lines().filter(|line| line.contains("ctxt_switches")).collect::<String>()
     };
+    // drainit may be asleep in its last steps after the spawn, such as the check of the hooks.
+    std::thread::sleep(std::time::Duration::from_secs(1));
+    run.settle();
     let before = switches();
     // The absence of an event takes time to show. tini wakes once a second.
     std::thread::sleep(std::time::Duration::from_millis(2200));

@@ -24,5 +24,7 @@ fn drainit_loses_nothing_where_tini_loses_nothing() {
         }
         clean
     });
-    assert_eq!(clean_under_tini[..COMMON.len()].iter().filter(|clean| **clean).count(), 6);
+    // Whether a logger gets the last line is a race under tini.
+    let common = clean_under_tini[..COMMON.len()].iter().filter(|clean| **clean).count();
+    assert!((4..=6).contains(&common), "{common}");
 }

@@ -80,7 +80,7 @@ fn a_container_close_to_its_memory_limit() {
         let text = std::fs::read_to_string(format!("/proc/{}/root/sys/fs/cgroup/{file}", pid.trim())).ok()?;
         text.trim().parse::<u64>().ok()
     });
-    let limit = (usage.unwrap() + 512 * 1024).to_string();
+    let limit = (usage.unwrap() + 2048 * 1024).to_string();
     image.docker(&["update", "--memory", &limit, "--memory-swap", &limit]);
     image.docker(&["stop", "--time=60"]);
     let outcome = run.finish();

@@ -13,7 +13,7 @@ fn stop(sandbox: &Sandbox, inits: &[&str], variables: &[(&str, &str)], app: &[&s
         ("DRAINIT_POST_STOP_TIME", "60"),
     ]);
     let run = Run::start(command.envs(variables.iter().copied()));
-    run.wait_for("app ready");
+    run.wait_until("the app", |said| said.events.contains("app ready"));
     run.stop()
 }
 

@@ -82,6 +82,10 @@ impl Row {
                 run.settle();
             }
             let start_up = began.elapsed();
+            // A trap's foreground command counts as the app once it has run for most of its shell's life.
+            if matches!(self.work, Work::Data(_)) {
+                std::thread::sleep(start_up);
+            }
             let (outcome, killed) = self.request_stop(run, &mut gate, init.grace(), has_load);
 
             let reply = client.map(|client| client.wait_with_output().unwrap().stdout);
