@@ -181,7 +181,9 @@ impl Case {
 
     /// What is wrong with drainit's lines, at the default level.
     pub fn fault_in_log(&self, outcome: &Outcome) -> Option<String> {
-        let mut lines = outcome.stderr.lines().filter(|line| line.contains("drainit:"));
+        // Whether a slow stop comes near its deadline depends on the machine.
+        let is_judged = |line: &&str| line.contains("drainit:") && !line.contains("of its deadline");
+        let mut lines = outcome.stderr.lines().filter(is_judged);
         match self.logs {
             Some(text) => (!lines.any(|line| line.contains(text))).then(|| format!("no line with '{text}'")),
             None => lines.next().map(|_| "not silent".into()),

@@ -119,10 +119,13 @@ pub const OTHERS: &[Case] = &[
     case("dash", "trap '' TERM; app & wait").logs("last call"),
     case("dash", "sh -c 'trap \"kill \\$p; wait \\$p; exit \\$?\" TERM; app & p=$!; wait'; say next")
         .exits(7),
-    case("dash", r#"trap 'stop=1' TERM; while [ -z "$stop" ]; do sh -c 'sleep 5 && say job finished'; done"#)
-        .logs("of its deadline")
-        .apps(&[])
-        .once(Process("sleep"))
-        .then(&["job finished"])
-        .exits(0),
+    case(
+        "dash",
+        r#"trap 'stop=1' TERM; while [ -z "$stop" ]; do sh -c 'sleep 4.8 && say job finished'; done"#,
+    )
+    .logs("of its deadline")
+    .apps(&[])
+    .once(Process("sleep"))
+    .then(&["job finished"])
+    .exits(0),
 ];
