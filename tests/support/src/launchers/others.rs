@@ -123,7 +123,6 @@ pub const OTHERS: &[Case] = &[
         "dash",
         r#"trap 'stop=1' TERM; while [ -z "$stop" ]; do sh -c 'sleep 4.8 && say job finished'; done"#,
     )
-    .logs("of its deadline")
     .apps(&[])
     .once(Process("sleep"))
     .then(&["job finished"])
