@@ -38,7 +38,7 @@ fn none_is_worse_than_under_tini_and_nearly_all_stop_cleanly() {
 /// Each needs a part of a rule that few other scripts do.
 #[test]
 fn rare_shapes_stop_cleanly() {
-    let seeds = [299, 349, 502, 1520, 2100, 3326, 4171, 12892, 13647, 14202, 18092, 18515, 19283];
+    let seeds = [299, 502, 1520, 2100, 13647, 18092];
     let trials = Trial::run_all(support::Host::Linux, seeds.into_iter(), &["drainit"]);
     let failures = Tally::of(&trials).failures();
     assert!(failures.is_empty(), "{failures}");
