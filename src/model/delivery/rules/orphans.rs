@@ -1,9 +1,10 @@
 //! An orphan waits until the apps and traps have exited, since one may be stopping it through a pid file.
 
 use crate::facts::Time;
-use crate::facts::process::Id;
+use crate::facts::process::{Id, State};
 use crate::facts::progress::{Hold, Progress, Role};
 use crate::model::delivery::round::{Gate, Review, Round, Rule};
+use crate::model::tracked::Tracked;
 use crate::model::turn::Turn;
 use std::time::Duration;
 
@@ -32,6 +33,11 @@ impl Orphans {
     }
 }
 
+/// A shell's fork that has yet to get the CPU may be about to become a reader, as in `> >(tee log)`.
+fn is_fresh_fork(tracked: &Tracked) -> bool {
+    tracked.is_shell() && tracked.state == State::Running && tracked.age < Duration::from_secs(1)
+}
+
 impl Rule for Orphans {
     fn observe(&mut self, round: &Round) {
         let roster = round.roster;
@@ -55,8 +61,10 @@ impl Rule for Orphans {
             true => round.moment.now >= tracked.since() + CALM,
             false => self.are_alone && is_calm,
         };
-        (is_orphan && !may_go && self.released.binary_search(&tracked.id()).is_err())
-            .then_some(Gate::Shut(Hold::Orphan))
+        (is_orphan
+            && (!may_go || is_fresh_fork(tracked))
+            && self.released.binary_search(&tracked.id()).is_err())
+        .then_some(Gate::Shut(Hold::Orphan))
     }
 
     fn review(&mut self, round: &mut Round) -> Review {
@@ -73,10 +81,9 @@ impl Rule for Orphans {
         });
         self.released = released.map(|(_, orphan, _)| orphan.id()).collect();
         self.released.sort_unstable();
-        if round
-            .rulings()
-            .any(|(_, tracked, next)| tracked.history().is_heir && next == Progress::Held(Hold::Orphan))
-        {
+        if round.rulings().any(|(_, tracked, next)| {
+            (tracked.history().is_heir || is_fresh_fork(tracked)) && next == Progress::Held(Hold::Orphan)
+        }) {
             turn.scan_by(turn.now + CALM);
         }
         if let Some(at) = self.calm_at.filter(|&at| at > turn.now) {
