@@ -11,6 +11,17 @@ fn mounted() -> (Sandbox, Mount) {
     (sandbox, mount)
 }
 
+/// The mount is let go only once the app has drained.
+#[track_caller]
+fn assert_app_stops_while_one_is_stuck(mut run: support::Run, mount: Mount) {
+    run.wait_for("app ready");
+    mount.wait_for_a_victim();
+    run.signal(libc::SIGTERM);
+    run.wait_for("app done");
+    drop(mount);
+    run.finish().assert_clean_stop();
+}
+
 #[test]
 fn the_app_holds_a_file_there() {
     for script in ["app 0 3<mnt/file | cat", "app 0 <mnt/file | cat", "tail -f mnt/file >out & app 0 | cat"] {
@@ -55,13 +66,8 @@ fn a_process_is_stuck_there_with_its_memory_locked() {
     mount.stall(&[WRITE]);
     // After a hook, an orphan's environment is read too.
     let script = "(python3 locks.py &); app 0; true";
-    let mut run = sandbox.start(&["drainit", "--deadline", "40", "--pre-stop", "true", "sh", "-c", script]);
-    run.wait_for("app ready");
-    mount.wait_for_a_victim();
-    run.signal(libc::SIGTERM);
-    run.wait_for("app done");
-    drop(mount);
-    run.finish().assert_clean_stop();
+    let run = sandbox.start(&["drainit", "--deadline", "40", "--pre-stop", "true", "sh", "-c", script]);
+    assert_app_stops_while_one_is_stuck(run, mount);
 }
 
 /// Until it has closed its files, a process that executes a program keeps even its `stat` locked.
@@ -124,12 +130,7 @@ fn an_inherited_descriptor_is_there() {
     run.wait_for("opened");
     mount.stall(&[FLUSH]);
     drop(run.stdin());
-    run.wait_for("app ready");
-    mount.wait_for_a_victim();
-    run.signal(libc::SIGTERM);
-    run.wait_for("app done");
-    drop(mount);
-    run.finish().assert_clean_stop();
+    assert_app_stops_while_one_is_stuck(run, mount);
 }
 
 #[test]
